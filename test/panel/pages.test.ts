@@ -303,11 +303,15 @@ test("a custom source is made from its form, and Notion's token is shown only af
   expect((await visitor.go(/action="([^"]*token[^"]*)"/.exec(html)[1], {})).text).toContain("secret_offered");
 });
 
-test("the catalogue's Node.js snippet receives a delivery, and refuses a forgery", async () => {
+test.for([
+  ["a new secret", undefined],
+  ["an imported secret", "an imported secret, in café text"],
+  ["an imported secret that looks like base64", "0123456789abcdef0123456789abcdef"],
+])("the catalogue's Node.js snippet receives a delivery with %s, and refuses a forgery", async ([, imported]) => {
   const { hooks, visitor } = await signedIn();
   const app = express();
   const url = `http://127.0.0.1:${await listenForTest(createServer(app))}/webhooks`;
-  const { secret } = await hooks.subscribe({ url });
+  const { secret } = await hooks.subscribe({ url, secret: imported });
   const { text } = await visitor.open("/event-types/named/invoice.paid");
   const saved: unknown[] = [];
   const given = {
@@ -316,7 +320,7 @@ test("the catalogue's Node.js snippet receives a delivery, and refuses a forgery
     process: { env: { WEBHOOK_SECRET: secret.reveal() } },
     saveOnce: (...stored: unknown[]) => saved.push(stored),
   };
-  new Function(...Object.keys(given), /const webhook.*(?=app\.listen)/s.exec(text)[0])(...Object.values(given));
+  new Function(...Object.keys(given), /const secret.*(?=app\.listen)/s.exec(text)[0])(...Object.values(given));
   const { id } = await hooks.emit("invoice.paid", { n: 1 });
   await hooks.drain();
   expect(saved).toEqual([[id, { n: 1 }]]);

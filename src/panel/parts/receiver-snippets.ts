@@ -6,7 +6,10 @@ export const receiverSnippets: Record<string, { name: string; code(type: string)
 import express from "express";
 import { Webhook } from "standardwebhooks";
 
-const webhook = new Webhook(process.env.WEBHOOK_SECRET);
+const secret = process.env.WEBHOOK_SECRET;
+const webhook = secret.startsWith("whsec_")
+  ? new Webhook(secret)
+  : new Webhook(Buffer.from(secret), { format: "raw" });
 const app = express();
 
 // The signature is over the raw body, so do not parse it first.
