@@ -4,7 +4,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { decode } from "../client/wire.js";
 import { messageOf } from "../errors/hookyard-error.js";
 import type { CustomScheme } from "../providers/schemes/custom.js";
-import { parseDuration } from "../time/duration.js";
+import { DAY, parseDuration } from "../time/duration.js";
 import { CommandError } from "./exit.js";
 
 export const SECRET_VARIABLE = "HOOKYARD_SECRET";
@@ -23,6 +23,13 @@ export function wholeNumber(min: number, max: number): (text: string) => number 
     if (/^\s*\d+\s*$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
     throw new InvalidArgumentError(`It must be a whole number from ${min} to ${max}.`);
   };
+}
+
+/** In milliseconds. */
+export function timeLimit(text: string): number {
+  const ms = parseDuration(text);
+  if (ms && ms <= DAY) return ms;
+  throw new InvalidArgumentError("It must be a duration of up to a day, such as 30s.");
 }
 
 /** For an option that is repeated, or has commas. */

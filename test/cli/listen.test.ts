@@ -118,6 +118,23 @@ test("forwarding waits out a lost server, and finds an event that appears after 
   for (const each of app.received.items) await verifyProvider("stripe", each.request(), { secret: "whsec_local" });
 });
 
+test("an event that the application never answers times out, once, and holds up no other", async () => {
+  const { receive, listen, run } = await withSource("stripe");
+  const app = await startReceiver(({ body }) => (JSON.parse(body).id === "hangs" ? undefined : 200));
+  const listening = await listen(app.url, "--timeout", "1s");
+  for (const id of ["hangs", "next"]) await receive({ id, type: "charge.succeeded" });
+  expect(idsOf(await app.received.first(2))).toEqual(["hangs", "next"]);
+  expect(await listening.stdout.first(2)).toEqual([
+    expect.stringMatching(/timeout {2}event 1 {2}charge.succeeded {2}hangs/),
+    "    No answer within 1s",
+  ]);
+  await listening.stderr.find((line) => line.startsWith("To send event 1 "));
+  for (const timeout of ["30", "0s", "2d"]) {
+    const refused = await run("listen", "--source", "stripe", "--forward-to", app.url, "--timeout", timeout);
+    expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("such as 30s") });
+  }
+});
+
 test("a batch is forwarded once, whole", async () => {
   const { receive, listen } = await withSource("whatsapp", { verify_token: "token" });
   const app = await startReceiver();

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { secretOption, webUrl, wholeNumber, withExamples } from "../arguments.js";
+import { secretOption, timeLimit, webUrl, wholeNumber, withExamples } from "../arguments.js";
 import { CommandError } from "../exit.js";
 import type { ForwardOptions } from "../local/forward.js";
 import type { ReceiveOptions } from "../local/receive.js";
@@ -8,12 +8,12 @@ import { addRemoteOptions, connected, type RemoteOptions } from "../remote/conne
 type Options = RemoteOptions & ReceiveOptions & Partial<ForwardOptions>;
 
 async function listen(options: Options): Promise<void> {
-  const { source, forwardTo, since, state, publicUrl, keepSignature } = options;
+  const { source, forwardTo, since, state, publicUrl, keepSignature, timeout } = options;
   if (source !== undefined && forwardTo !== undefined) {
     const { forward } = await import("../local/forward.js");
     return connected(options, (connection) => forward(connection, { ...options, source, forwardTo }));
   }
-  if ([source, forwardTo, since, state, publicUrl, keepSignature].some((given) => given !== undefined))
+  if ([source, forwardTo, since, state, publicUrl, keepSignature, timeout].some((given) => given !== undefined))
     throw new CommandError("usage", "Forwarding needs both --source and --forward-to");
   const { receive } = await import("../local/receive.js");
   await receive(options);
@@ -33,6 +33,7 @@ export function addListen(program: Command): void {
     .option("--source <source>", "Its slug or id on the server")
     .option("--forward-to <url>", "The local application", webUrl)
     .option("--keep-signature", "Pass on the provider's own signature instead. One with a timestamp soon goes stale")
+    .option("--timeout <duration>", "How long the application has to answer an event (default: 30s)", timeLimit)
     .option("--since <time>", "Also earlier events, even if forwarded before: a time, or how long ago")
     .option("--public-url <url>", "The URL to sign, where the application expects another than --forward-to", webUrl)
     .option("--state <path>", "The file that lets it resume (default: one in ~/.local/state/hookyard)");

@@ -3,7 +3,7 @@ import type { ServedSource } from "../../client/index.js";
 import { hasCode } from "../../errors/hookyard-error.js";
 import { schemeOf } from "../../providers/registry.js";
 import { newCredentials, type SignedProviderRequest } from "../../providers/sign-provider.js";
-import { SECOND } from "../../time/duration.js";
+import { formatDuration, SECOND } from "../../time/duration.js";
 import { timeOf } from "../arguments.js";
 import { CommandError, EXIT } from "../exit.js";
 import { bodyLines, logLine } from "../output/layout.js";
@@ -24,8 +24,13 @@ export interface ForwardOptions extends Formatted {
   publicUrl?: string;
   since?: string;
   state?: string;
+  timeout?: number;
 }
 
+/** The status is null where the application took the request, and did not answer in time. */
+type Outcome = Omit<LocalAnswer, "status"> & { status: number | null };
+
+const DEFAULT_TIMEOUT: number = 30 * SECOND;
 /** After Ctrl-C, how long the application has to answer, so that the next run need not send that event again. */
 const LAST_ANSWER: number = 3 * SECOND;
 
@@ -55,17 +60,27 @@ function requireSignature(source: ServedSource, { id, headers }: EventHead): voi
   throw new CommandError("failed", `Event ${id} came without its signature: ${why}. Leave out --keep-signature`);
 }
 
-/** Tries until the application answers, as it may be restarting. Gives undefined if the command is stopped first. */
-async function deliver(sign: () => SignedProviderRequest, stopping: AbortSignal): Promise<LocalAnswer | undefined> {
+/**
+ * Tries until the application answers, as it may be restarting. One that hangs has the request, and would only get
+ * copies of it. Gives undefined if the command is stopped first.
+ */
+async function deliver(
+  sign: () => SignedProviderRequest,
+  timeout: number,
+  stopping: AbortSignal,
+): Promise<Outcome | undefined> {
   const givingUp = new AbortController();
   const giveUpSoon = (): void => void setTimeout(() => givingUp.abort(), LAST_ANSWER).unref();
   stopping.addEventListener("abort", giveUpSoon);
   try {
     for (let tries = 0; !stopping.aborted; tries++) {
+      const late = AbortSignal.timeout(timeout);
       try {
-        return await send(sign(), givingUp.signal);
+        return await send(sign(), AbortSignal.any([givingUp.signal, late]));
       } catch (error) {
         if (!(error instanceof CommandError) || error.exitCode !== EXIT.unreachable) throw error;
+        if (late.aborted)
+          return { status: null, body: `No answer within ${formatDuration(timeout)}`, durationMs: timeout };
         if (tries === 0 && !stopping.aborted) note(`${error.message}. Events wait until it answers.`);
         await pause(stopping);
       }
@@ -84,6 +99,7 @@ function requestKey({ id, batched, receivedAt }: EventHead, body: Uint8Array): s
 /** Pulls a source's events from the server, and sends each to a local application as its provider did. */
 export async function forward(connection: Connection, options: ForwardOptions): Promise<void> {
   const { client } = connection;
+  const { timeout = DEFAULT_TIMEOUT } = options;
   const since = options.since === undefined ? undefined : await timeOf("--since", options.since);
   const source = await client.getSource(options.source);
   const of = `source ${source.id} of ${source.createdAt.toISOString()} at ${new URL(connection.url).host}`;
@@ -118,10 +134,10 @@ export async function forward(connection: Connection, options: ForwardOptions): 
     for await (const event of follower.unseen()) {
       const at = feed.timeOf(event);
       const body = await bodyOf(event);
-      let answer: LocalAnswer | undefined;
+      let answer: Outcome | undefined;
       if (body && !follower.has(requestKey(event, body))) {
         if (options.keepSignature) requireSignature(source, event);
-        answer = await deliver(() => requestFor(source, options, signingKey, event, body), stopping);
+        answer = await deliver(() => requestFor(source, options, signingKey, event, body), timeout, stopping);
         if (!answer) return;
         follower.see(requestKey(event, body), at);
       }
@@ -130,20 +146,21 @@ export async function forward(connection: Connection, options: ForwardOptions): 
       if (!answer) continue;
       const { id, eventId, eventType, batched } = event;
       const { status, durationMs } = answer;
+      const isFailure = status === null || status >= 300;
       report(options, { id, eventId, eventType, batched, status, durationMs }, [
         logLine(
           new Date(),
-          status,
+          status ?? "timeout",
           `event ${id}`,
           eventType,
           eventId,
           batched ? "with its batch" : null,
           `${durationMs} ms`,
         ),
-        ...(status >= 300 ? bodyLines(answer.body).slice(0, 5) : []),
+        ...(isFailure ? bodyLines(answer.body).slice(0, 5) : []),
       ]);
       // Trying again would hold up every later event behind one that the application cannot handle.
-      if (status >= 300 && !options.json)
+      if (isFailure && !options.json)
         note(`To send event ${id} and later ones again, restart with --since ${event.receivedAt.toISOString()}`);
     }
   });
