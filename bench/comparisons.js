@@ -11,7 +11,10 @@ const variant = (contender, name, options) => ({ ...contender, name: `${contende
 const onBoth = (variants) =>
   [sqlite, postgres].flatMap((ours) => variants.map(([name, options]) => variant(ours, name, options)));
 
-/** Ratios are of each comparison's first contender to the others. Those marked `headline` run when none is named. */
+/**
+ * Ratios are of each comparison's first contender to the others. Those marked `headline` run when none is named. Those
+ * with one round repeat each of their cases within it. `--set` overrides `options`, `seconds` included.
+ */
 export const comparisons = {
   emit: {
     title: "64 producers each awaiting its emit, until delivered and recorded",
@@ -129,11 +132,67 @@ export const comparisons = {
       variant(sqlite, "1 KB", {}),
       variant(sqlite, "100 B", { bytes: 100 }),
       variant(sqlite, "20 KB", { bytes: 20_000 }),
+      variant(sqlite, "GitHub's examples", { github: true }),
       variant(sqlite, "1 MB", { bytes: 1_000_000, window: 500 }),
       variant(sqlite, "one subscription", { tenants: 1 }),
       variant(sqlite, "ordered, 10 keys each", { subscription: { ordered: true }, orderingKeys: 10 }),
       variant(sqlite, "filtered", { subscription: { filter: "payload.total > 100 && payload.currency == 'eur'" } }),
       variant(sqlite, "rate-limited", { subscription: { rateLimit: 1000 } }),
     ],
+  },
+  verify: {
+    title: "From a request's bytes to its verified id and type, per second",
+    workload: "verify",
+    options: { seconds: 0.15 },
+    rounds: 1,
+    contenders: [{ name: "Hookyard" }, { name: "The provider's SDK", sdk: true }],
+  },
+  callers: {
+    title: "Emitting in batches of 100, and from another process, until delivered and recorded",
+    workload: "callers",
+    options: { seconds: 1.5 },
+    contenders: [
+      { ...sqlite, name: "emitBatch, 4 at once", via: "library", producers: 4, batch: 100 },
+      { ...sqlite, name: "POST /messages/batch, 4 at once", via: "undici", producers: 4, batch: 100 },
+      { ...sqlite, name: "The client's emitBatch, 4 at once", via: "client", producers: 4, batch: 100 },
+      { ...sqlite, name: "The client's emit, 64 at once", via: "client", producers: 64 },
+      { ...sqlite, name: "The client's emit, one at a time", via: "client", producers: 1 },
+    ],
+  },
+  "start-up": {
+    title: "From the start of a process, in ms",
+    workload: "start-up",
+    options: { repeats: 7 },
+    rounds: 1,
+    contenders: [sqlite],
+  },
+  outbox: {
+    title: "Emitting in the host's own transactions, until delivered and recorded",
+    workload: "outbox",
+    options: { seconds: 2 },
+    contenders: [
+      { ...sqlite, producers: 1 },
+      { ...postgres, producers: 10 },
+    ],
+  },
+  lists: {
+    title: "A page of each list with each filter, on 200,000 deliveries and 2,000 subscriptions, in ms",
+    workload: "lists",
+    options: { deliveries: 200_000, subscriptions: 2000 },
+    rounds: 1,
+    contenders: [sqlite, postgres],
+  },
+  bulk: {
+    title: "Expiring, recovering, revoking and purging 20,000, per second",
+    workload: "bulk",
+    options: { count: 20_000 },
+    rounds: 1,
+    contenders: [sqlite, postgres],
+  },
+  "hand-over": {
+    title: "A real GitHub event on 64 connections, until it is handed over and recorded",
+    workload: "hand-over",
+    options: { seconds: 2 },
+    contenders: [variant(sqlite, "forwarded", {}), variant(sqlite, "to onEvent", { onEvent: true })],
   },
 };

@@ -1,4 +1,4 @@
-import { invoice } from "../payload.js";
+import { githubPayloads, invoice } from "../payload.js";
 
 /** Opens a contender's sender, and counts the outcomes that it records. */
 export async function openSender({ sender: name, ...options }) {
@@ -36,9 +36,9 @@ export async function subscribeTenants(sender, { tenants = 100, fanOut = 1, subs
  */
 export async function produce(
   sender,
-  { producers = 64, tenants = 100, fanOut = 1, bytes, seconds, window, count = Number.POSITIVE_INFINITY },
+  { producers = 64, tenants = 100, fanOut = 1, bytes, github, seconds, window, count = Number.POSITIVE_INFINITY },
 ) {
-  const payloads = Array.from({ length: 64 }, (_, serial) => invoice(serial, bytes));
+  const payloads = github ? githubPayloads() : Array.from({ length: 64 }, (_, serial) => invoice(serial, bytes));
   const until = seconds === undefined ? Number.POSITIVE_INFINITY : performance.now() + seconds * 1000;
   const before = sender.recorded();
   let emitted = 0;
@@ -51,4 +51,17 @@ export async function produce(
   };
   await Promise.all(Array.from({ length: producers }, producer));
   return emitted;
+}
+
+/**
+ * Warms up, and then times `load` until the last outcome is recorded. `load` takes a number of seconds, and gives how
+ * many deliveries it caused.
+ */
+export async function timeUntilRecorded(sender, { seconds }, load) {
+  const warmUp = await load(Math.min(seconds, 3));
+  await sender.untilRecorded(warmUp);
+  const startedAt = performance.now();
+  const timed = await load(seconds);
+  await sender.untilRecorded(warmUp + timed);
+  return { deliveries: warmUp + timed, perSecond: timed / ((performance.now() - startedAt) / 1000) };
 }

@@ -1,15 +1,15 @@
 import { join } from "node:path";
 import pg from "pg";
 import { createHookyard } from "../../dist/index.js";
-import { median } from "../machine.js";
+import { clockShiftedBy, medianMs } from "./timing.js";
 
-const HOUR = 3_600_000;
+export const HOUR = 3_600_000;
 const HOURS = 28 * 24;
 const PER_TENANT = 10;
-const TOKEN = "the-benchmark-admin-token";
+export const TOKEN = "the-benchmark-admin-token";
 const TYPES = ["invoice.paid", "invoice.voided", "user.created"];
 
-function open({ folder, database = join(folder, "hookyard.db") }, options) {
+export function open({ folder, database = join(folder, "hookyard.db") }, options) {
   return createHookyard({
     database,
     secretKey: "k".repeat(32),
@@ -25,14 +25,7 @@ function open({ folder, database = join(folder, "hookyard.db") }, options) {
  */
 export async function prepare({ deliveries = 1_000_000, subscriptions = 10_000, ...options }) {
   let ago = HOURS;
-  const clock = {
-    now: () => Date.now() - ago * HOUR,
-    elapsed: () => performance.now(),
-    after(ms, callback) {
-      const timer = setTimeout(callback, ms);
-      return () => clearTimeout(timer);
-    },
-  };
+  const clock = clockShiftedBy(() => -ago * HOUR);
   const post = async ({ path }) => ({ status: path === "/failing" ? 500 : 200, body: Buffer.from("ok") });
   const transport = { post, check: async () => {}, close: async () => {} };
   const hooks = open(options, { clock, transport, retrySchedule: [], pauseAfter: "60d" });
@@ -87,16 +80,13 @@ export async function measure(options) {
       ...(tenant ? [] : ["/sources", "/sources/1", "/api-keys"]),
     ];
     for (const path of paths) {
-      const times = [];
-      while (times.length < 5) {
-        const startedAt = performance.now();
+      const ms = await medianMs(5, async () => {
         const response = await hooks.fetch(new Request(`http://localhost/panel${path}`, { headers: { tenant } }));
         await response.arrayBuffer();
         if (response.status !== 200) throw new Error(`${path} answered ${response.status}`);
-        times.push(performance.now() - startedAt);
-      }
-      console.error(`${median(times).toFixed(1).padStart(7)} ms  ${(tenant || "operator").padEnd(8)}  /panel${path}`);
-      slowest = Math.max(slowest, median(times));
+      });
+      console.error(`${ms.toFixed(1).padStart(7)} ms  ${(tenant || "operator").padEnd(8)}  /panel${path}`);
+      slowest = Math.max(slowest, ms);
     }
   }
   await hooks.stop();
