@@ -28,7 +28,7 @@ async function bareClient({ url, token }) {
 // As a process of its own, it runs a load for each message from its parent.
 if (process.argv[1] === import.meta.filename) {
   const { via, url, token, ...options } = JSON.parse(process.argv[2]);
-  const open = via === "client" ? (await import("../../dist/client/index.js")).createClient : bareClient;
+  const open = via === "client" ? (await import("../../dist/client/node.js")).createClient : bareClient;
   const calls = await open({ url, token });
   process.on("message", async (seconds) => {
     const before = process.cpuUsage();

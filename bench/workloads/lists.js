@@ -1,4 +1,4 @@
-import { createClient } from "../../dist/client/index.js";
+import { createClient } from "../../dist/client/node.js";
 import { signProvider } from "../../dist/providers/index.js";
 import { HOUR, open, TOKEN } from "./panel.js";
 import { serveHooks } from "./serve.js";

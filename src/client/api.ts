@@ -3,6 +3,7 @@ import type { Page } from "../input/page.js";
 import { MINUTE, SECOND } from "../time/duration.js";
 import { type ApiRequest, exchange } from "./exchange.js";
 import type { CheckedOptions } from "./options.js";
+import type { Answer } from "./send.js";
 import { decode, encode, encodeQuery } from "./wire.js";
 
 export interface Abortable {
@@ -36,13 +37,13 @@ function sleep(ms: number, signal: AbortSignal | undefined): Promise<void> {
   });
 }
 
-export function readJson<Value>(bytes: Uint8Array, { status }: Response): Value {
+export function readJson<Value>({ status, bytes }: Answer): Value {
   return (status === 204 ? undefined : decode(parseJson(bytes))) as Value;
 }
 
 /** A page of some other site, where `url` is wrong, must not pass for a payload. */
-function readPayload(bytes: Uint8Array, { headers }: Response): Uint8Array {
-  if (!/^application\/(json|octet-stream)/.test(headers.get("content-type") ?? "")) throw new Error("Not a payload");
+function readPayload({ header, bytes }: Answer): Uint8Array {
+  if (!/^application\/(json|octet-stream)/.test(header("content-type") ?? "")) throw new Error("Not a payload");
   return bytes;
 }
 

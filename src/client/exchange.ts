@@ -3,6 +3,7 @@ import { renameField, toCamelCase } from "../input/case.js";
 import { isObject, parseJson } from "../input/json.js";
 import { formatDuration, SECOND } from "../time/duration.js";
 import type { CheckedOptions } from "./options.js";
+import type { Answer } from "./send.js";
 
 export interface ApiRequest<Value> {
   method: "GET" | "POST" | "PATCH" | "DELETE";
@@ -11,7 +12,7 @@ export interface ApiRequest<Value> {
   body?: string | undefined;
   signal?: AbortSignal | undefined;
   /** Throws if the answer is not one of ours. */
-  read(bytes: Uint8Array, response: Response): Value;
+  read(answer: Answer): Value;
 }
 
 export interface Failure {
@@ -25,14 +26,14 @@ export interface Failure {
 /** How Node and Bun say that no connection was made. */
 const NOT_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|ConnectionRefused)$/;
 
-function retryAfterOf({ headers }: Response): number | undefined {
-  const text = headers.get("retry-after") ?? "";
+function retryAfterOf({ header }: Answer): number | undefined {
+  const text = header("retry-after") ?? "";
   const ms = /^\d+$/.test(text) ? Number(text) * SECOND : Date.parse(text) - Date.now();
   return Number.isNaN(ms) ? undefined : ms;
 }
 
-function problemIn(bytes: Uint8Array, { headers }: Response): HookyardError | undefined {
-  if (!headers.get("content-type")?.startsWith("application/problem+json")) return undefined;
+function problemIn({ bytes, header }: Answer): HookyardError | undefined {
+  if (!header("content-type")?.startsWith("application/problem+json")) return undefined;
   let problem: unknown;
   try {
     problem = parseJson(bytes);
@@ -49,8 +50,8 @@ function problemIn(bytes: Uint8Array, { headers }: Response): HookyardError | un
 }
 
 /** Its body is left out: a proxy's error page may echo the request's headers. */
-function badAnswer(what: string, { status, headers }: Response): HookyardError {
-  const location = headers.get("location");
+function badAnswer(what: string, { status, header }: Answer): HookyardError {
+  const location = header("location");
   const hint = location ? `It redirects to ${location}; use that address in url` : "Is url right, with its prefix?";
   const message = `${what} got status ${status}, in an answer that is not Hookyard's`;
   if (status === 429) return new HookyardError("too_many_requests", message);
@@ -69,7 +70,7 @@ function noAnswer(what: string, error: unknown): Failure {
 
 /** One try. It rejects only when the request's signal aborts. */
 export async function exchange<Value>(
-  { base, token, timeout, fetch }: CheckedOptions,
+  { base, token, timeout, send }: CheckedOptions,
   { method, path, body, signal, read }: ApiRequest<Value>,
 ): Promise<{ value: Value } | Failure> {
   signal?.throwIfAborted();
@@ -78,13 +79,10 @@ export async function exchange<Value>(
   const abort = (): void => ending.abort();
   const timer = setTimeout(() => ending.abort(new Error(`none came within ${formatDuration(timeout)}`)), timeout);
   signal?.addEventListener("abort", abort);
-  let response: Response;
-  let bytes: Uint8Array;
+  let answer: Answer;
   try {
     const headers = { authorization: `Bearer ${token.reveal()}`, ...(body && { "content-type": "application/json" }) };
-    // Following a redirect would turn a POST into a GET, whose answer could pass for success.
-    response = await fetch(base + path, { method, headers, body, redirect: "manual", signal: ending.signal });
-    bytes = new Uint8Array(await response.arrayBuffer());
+    answer = await send(base + path, { method, headers, body, signal: ending.signal });
   } catch (error) {
     signal?.throwIfAborted();
     return noAnswer(what, ending.signal.reason ?? error);
@@ -93,16 +91,16 @@ export async function exchange<Value>(
     signal?.removeEventListener("abort", abort);
   }
 
-  const { ok, status } = response;
-  if (!ok) {
+  const { status } = answer;
+  if (status < 200 || status > 299) {
     // A 5xx can follow a commit, as when the database's answer was lost.
     const effect = status === 429 || status === 408 ? "untouched" : status >= 500 ? "unknown" : "final";
-    const error = problemIn(bytes, response) ?? badAnswer(what, response);
-    return { error, effect, retryAfter: retryAfterOf(response) };
+    const error = problemIn(answer) ?? badAnswer(what, answer);
+    return { error, effect, retryAfter: retryAfterOf(answer) };
   }
   try {
-    return { value: read(bytes, response) };
+    return { value: read(answer) };
   } catch {
-    return { error: badAnswer(what, response), effect: "final" };
+    return { error: badAnswer(what, answer), effect: "final" };
   }
 }

@@ -7,6 +7,7 @@ import type { BatchItem, EmitOptions, Emitted } from "../outbound/messages/emit.
 import type { HistoryOptions, ListedMessage } from "../outbound/messages/message-calls.js";
 import { RawJson, toJsonText } from "../outbound/payload.js";
 import { type Abortable, type Api, type Listing, type Remote, readJson } from "./api.js";
+import type { Answer } from "./send.js";
 import { encode, path } from "./wire.js";
 
 export interface MessageClient<Declared extends Declarations> {
@@ -59,9 +60,9 @@ function asEmitted(emitted: Emitted, callersKey: string | null | undefined): Emi
 }
 
 /** Another service's 200, where `url` is wrong, must not pass for a message that was stored. */
-function readAccepted<Value>(bytes: Uint8Array, response: Response): Value {
-  if (response.status !== 202) throw new Error("Not accepted");
-  return readJson(bytes, response);
+function readAccepted<Value>(answer: Answer): Value {
+  if (answer.status !== 202) throw new Error("Not accepted");
+  return readJson(answer);
 }
 
 export function messageClient(api: Api): MessageClient<Record<string, null>> {

@@ -1,6 +1,7 @@
 import { fieldError } from "../errors/hookyard-error.js";
 import { Secret } from "../secrets/secret.js";
 import { DAY, type Duration, parseDuration } from "../time/duration.js";
+import { type Fetch, type Send, sendWith } from "./send.js";
 
 export interface ClientOptions {
   /** Where the API is served, with its prefix if it has one. Required; undefined is typed for `process.env`. */
@@ -11,8 +12,8 @@ export interface ClientOptions {
   timeout?: Duration;
   /** Tries after the first: 4 by default. */
   retries?: number;
-  /** Stands in for the global `fetch`. */
-  fetch?: (url: string, init: RequestInit) => Promise<Response>;
+  /** Makes the requests. By default Node's global HTTP agents do, and elsewhere the global `fetch`. */
+  fetch?: Fetch;
 }
 
 export interface CheckedOptions {
@@ -21,7 +22,7 @@ export interface CheckedOptions {
   token: Secret;
   timeout: number;
   retries: number;
-  fetch: NonNullable<ClientOptions["fetch"]>;
+  send: Send;
 }
 
 /** Never with the value, which may be a secret in the wrong place. */
@@ -47,12 +48,11 @@ function tokenOf(given: ClientOptions["token"]): Secret {
   return new Secret(token);
 }
 
-export function checkOptions(options: ClientOptions): CheckedOptions {
-  const { url, token, timeout = "30s", retries = 4, fetch: send, ...unknown } = options ?? {};
+export function checkOptions(options: ClientOptions, send: Send): CheckedOptions {
+  const { url, token, timeout = "30s", retries = 4, fetch, ...unknown } = options ?? {};
   for (const name of Object.keys(unknown)) refuse(name, "is not a known option");
   const ms = parseDuration(timeout ?? "");
   if (!ms || ms > DAY) refuse("timeout", 'must be a duration of up to a day, such as "30s"');
   if (!Number.isInteger(retries) || retries < 0) refuse("retries", "must be a whole number, 0 or more");
-  // The global is looked up on each call, since tracing and mocking libraries replace it.
-  return { base: baseOf(url), token: tokenOf(token), timeout: ms, retries, fetch: send ?? ((...all) => fetch(...all)) };
+  return { base: baseOf(url), token: tokenOf(token), timeout: ms, retries, send: fetch ? sendWith(fetch) : send };
 }

@@ -2,7 +2,7 @@ import { createHmac } from "node:crypto";
 import { inspect } from "node:util";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { createClient, HookyardError, rawJson, Secret } from "../../src/client/index.js";
+import { createClient, HookyardError, rawJson, Secret } from "../../src/client/node.js";
 import { ADMIN_TOKEN } from "../support/hooks.js";
 import { startReceiver } from "../support/receiver.js";
 import { behindProxy } from "./faulty-proxy.js";

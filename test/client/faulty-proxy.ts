@@ -1,5 +1,5 @@
 import { createServer, type ServerResponse } from "node:http";
-import { createClient } from "../../src/client/index.js";
+import { createClient } from "../../src/client/node.js";
 import { toNodeListener } from "../../src/http/adapters/node.js";
 import { ADMIN_TOKEN, newHooks } from "../support/hooks.js";
 import { listenForTest } from "../support/receiver.js";

@@ -133,3 +133,14 @@ test("a tenant's sends by hand end in a 429 that says how long to wait", async (
   await expect(client.ping(subscription.id)).rejects.toMatchObject({ code: "too_many_requests" });
   expect([last.status, last.headers.get("retry-after")]).toEqual([429, "60"]);
 });
+
+test("through fetch too, a cut answer is tried again, a slow one times out, and no redirect is followed", async () => {
+  const { hooks, clientWith, faults } = await behindProxy();
+  faults.push(cutAnswer);
+  await clientWith({ fetch }).emit("invoice.paid", {});
+  expect((await hooks.listMessages()).count).toBe(1);
+  faults.push(refuse(301, { location: "/messages" }));
+  await expect(clientWith({ fetch }).listMessages()).rejects.toThrow(/redirects to \/messages/);
+  faults.push((response) => response.writeHead(200).write("{"));
+  await expect(clientWith({ fetch, timeout: "200ms", retries: 0 }).listMessages()).rejects.toThrow(/none came within/);
+});

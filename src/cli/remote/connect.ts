@@ -1,5 +1,7 @@
 import { type Command, Option } from "commander";
-import { type Client, createClient } from "../../client/index.js";
+import { type Client, clientOver } from "../../client/client.js";
+import type { Send } from "../../client/send.js";
+import { sendFromNode } from "../../client/send-from-node.js";
 import { hasCode } from "../../errors/hookyard-error.js";
 import { withScheme } from "../arguments.js";
 import { CommandError } from "../exit.js";
@@ -53,13 +55,13 @@ export async function connected(options: RemoteOptions, use: (connection: Connec
     throw new CommandError("token", `There is no token. Set HOOKYARD_TOKEN or --token. ${advice}`);
   }
   let serverTime = Date.now();
-  async function send(to: string, init: RequestInit): Promise<Response> {
-    const response = await fetch(to, init);
-    serverTime = Date.parse(response.headers.get("date") ?? "") || Date.now();
-    return response;
-  }
+  const send: Send = async (to, outgoing) => {
+    const answer = await sendFromNode(to, outgoing);
+    serverTime = Date.parse(answer.header("date") ?? "") || Date.now();
+    return answer;
+  };
   try {
-    await use({ client: createClient({ url, token, retries: 1, fetch: send }), url, now: () => serverTime });
+    await use({ client: clientOver(send, { url, token, retries: 1 }), url, now: () => serverTime });
   } catch (error) {
     throw explained(error, url, options.token ? "HOOKYARD_TOKEN or --token" : "HOOKYARD_ADMIN_TOKEN");
   }
