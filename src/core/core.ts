@@ -6,7 +6,6 @@ import { Dispatcher } from "../dispatch/dispatcher.js";
 import type { Task } from "../dispatch/periodic.js";
 import { retentionTask } from "../dispatch/retention.js";
 import type { Services } from "../dispatch/services.js";
-import { createHttpTransport } from "../egress/http-transport.js";
 import { createInbound } from "../inbound/inbound.js";
 import { Rollups } from "../insight/rollups.js";
 import { Catalogue } from "../outbound/catalogue/catalogue.js";
@@ -18,6 +17,7 @@ import { type Settings, settingFields } from "../settings/settings.js";
 import { systemClock } from "../time/clock.js";
 import type { Parts } from "./calls.js";
 import type { Database } from "./database.js";
+import { type LazyTransport, lazyHttpTransport } from "./lazy-transport.js";
 import { Lifecycle } from "./lifecycle.js";
 import { storeFor } from "./open-store.js";
 import type { CheckedOptions } from "./options.js";
@@ -39,7 +39,7 @@ function createServices(options: CheckedOptions): Services {
     store: options.store ?? storeFor(options.database as Database, { clock, migrate }),
     // Only ":memory:" may have no key, and its secrets die with the process.
     vault: new Vault(options.secretKey ?? randomBytes(32).toString("hex")),
-    transport: options.transport ?? createHttpTransport({ policy: settings, clock, resolver, dialer, proxy, timeout }),
+    transport: options.transport ?? lazyHttpTransport({ policy: settings, clock, resolver, dialer, proxy, timeout }),
     events: new Events(logger),
   };
 }
@@ -67,6 +67,7 @@ export function createCore(options: CheckedOptions): Core {
     tokens,
     hasPanel: options.panel !== null && (tokens.enabled || options.authorize !== undefined),
     lifecycle: new Lifecycle(context, {
+      load: options.transport ? undefined : (services.transport as LazyTransport).load,
       prepare: inbound.prepare,
       feeding: [outboxTask, recoveryTask(context)],
       upkeep: [retentionTask(services), inbound.upkeep, rollups],

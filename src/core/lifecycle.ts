@@ -22,6 +22,8 @@ export interface LifecycleCalls {
 }
 
 export interface Work {
+  /** Loads code that only workers need. */
+  load: (() => Promise<unknown>) | undefined;
   /** Runs before the workers do, each time that they start. */
   prepare(): Promise<void>;
   /** Tasks that make deliveries due. A drain runs them to their end. */
@@ -95,7 +97,9 @@ export class Lifecycle implements LifecycleCalls {
   /** Migrates, and checks the secret key and the clock. */
   async open(): Promise<void> {
     const { store, vault, clock, logger } = this.#context;
-    if (!(await store.fingerprint.adopt(vault.fingerprint))) throw wrongSecretKey();
+    // Together, since the database opens on another thread or machine.
+    const [isOurKey] = await Promise.all([store.fingerprint.adopt(vault.fingerprint), this.#work.load?.()]);
+    if (!isOurKey) throw wrongSecretKey();
     const skewMs = (await store.now()) - clock.now();
     if (Math.abs(skewMs) > TOLERATED_SKEW) {
       logger.warn(
