@@ -52,12 +52,13 @@ export class JsonValue {
 
   /** What is at a dotted path, such as `data.items.0.id`. */
   at(path: string): JsonValue {
+    if (!path.includes(".")) return this.#child(path);
     return path.split(".").reduce<JsonValue>((parent, name) => parent.#child(name), this);
   }
 
   /** The members other than these, as `"name":value` in their exact bytes. */
   membersExcept(...names: string[]): Buffer[] {
-    return [...this.members].flatMap(([name, bytes]) => (names.includes(name) ? [] : member(name, bytes)));
+    return [...this.members].filter(([name]) => !names.includes(name)).map(([name, bytes]) => member(name, bytes));
   }
 
   #child(name: string): JsonValue {
@@ -80,11 +81,17 @@ const NOTHING: JsonValue = JsonValue.nothing();
 const COMMA: Buffer = Buffer.from(",");
 
 function enclose(open: string, parts: Buffer[], close: string): Buffer {
-  return Buffer.concat([Buffer.from(open), ...parts.flatMap((part) => [COMMA, part]).slice(1), Buffer.from(close)]);
+  const pieces: Buffer[] = [Buffer.from(open)];
+  for (const part of parts) {
+    if (pieces.length > 1) pieces.push(COMMA);
+    pieces.push(part);
+  }
+  pieces.push(Buffer.from(close));
+  return Buffer.concat(pieces);
 }
 
 export function member(name: string, value: Buffer): Buffer {
-  return enclose(`${JSON.stringify(name)}:`, [value], "");
+  return Buffer.concat([Buffer.from(`${JSON.stringify(name)}:`), value]);
 }
 
 export function objectOf(members: Buffer[]): Buffer {

@@ -37,9 +37,12 @@ export type Secrets = GivenSecret | readonly GivenSecret[];
 
 /** The secrets to try. One that was pasted with a newline or a space around it counts with and without. */
 export function usableSecrets(secret: Secrets): string[] {
-  const texts = [secret].flat().map((each) => (typeof each === "string" ? each : each?.reveal?.()));
-  const given = texts.filter((each) => typeof each === "string" && each.trim() !== "");
-  return [...new Set(given.flatMap((each) => [each, each.trim()]))];
+  const usable = new Set<string>();
+  for (const each of Array.isArray(secret) ? secret : [secret]) {
+    const text: unknown = typeof each === "string" ? each : each?.reveal?.();
+    if (typeof text === "string" && text.trim() !== "") usable.add(text).add(text.trim());
+  }
+  return [...usable];
 }
 
 export function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
@@ -50,6 +53,11 @@ export function decodeSignature(value: string, prefix: string, encoding: Encodin
   const text = value.trim();
   if (text.slice(0, prefix.length).toLowerCase() !== prefix.toLowerCase()) return undefined;
   return decodeStrictly(text.slice(prefix.length), encoding);
+}
+
+/** Those of the values that decode. Here and in the schemes, `flatMap` would cost as much as a small body's hash. */
+export function decodeSignatures(values: string[], prefix: string, encoding: Encoding): Buffer[] {
+  return values.map((value) => decodeSignature(value, prefix, encoding)).filter((bytes) => bytes !== undefined);
 }
 
 /** The clock is looked at last, so that `stale_timestamp` tells the operator that the secret was right. */
@@ -63,9 +71,9 @@ function isTimestamp(text: string | undefined): text is string {
 }
 
 export function checkTimestamped(request: SignedRequest, secrets: string[], window: Window): Refusal | undefined {
-  const values = [SIGNATURE_HEADER, NEXT_SIGNATURE_HEADER].flatMap((name) => request.header(name) || []);
+  const values = [SIGNATURE_HEADER, NEXT_SIGNATURE_HEADER].map((name) => request.header(name) ?? "").filter(Boolean);
   if (values.length === 0) return "missing_signature";
-  const signatures = values.flatMap((value) => decodeSignature(value, "sha256=", "hex") ?? []);
+  const signatures = decodeSignatures(values, "sha256=", "hex");
   if (signatures.length === 0) return "malformed_signature";
   const timestamp = request.header(TIMESTAMP_HEADER);
   if (!isTimestamp(timestamp)) return "bad_timestamp";
@@ -84,8 +92,7 @@ export function checkStandard(request: SignedRequest, secrets: string[], window:
   if (!id || !entries) return "missing_signature";
   const timestamp = request.header(STANDARD_TIMESTAMP_HEADER);
   if (!isTimestamp(timestamp)) return "bad_timestamp";
-  const signatures = (version: string): Buffer[] =>
-    entries.flatMap((entry) => decodeSignature(entry, version, "base64") ?? []);
+  const signatures = (version: string): Buffer[] => decodeSignatures(entries, version, "base64");
 
   const matches = secrets.some((secret) => {
     if (isPublicKey(secret)) {

@@ -22,7 +22,7 @@ function sortedFields(form: URLSearchParams): string {
   for (const [name, value] of form) fields.set(name, (fields.get(name) ?? new Set<string>()).add(value));
   return [...fields.keys()]
     .sort()
-    .flatMap((name) => [...(fields.get(name) as Set<string>)].sort().map((value) => name + value))
+    .map((name) => name + [...(fields.get(name) as Set<string>)].sort().join(name))
     .join("");
 }
 

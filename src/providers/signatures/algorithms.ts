@@ -35,7 +35,8 @@ function publicKeyAlgorithm(
   expected: string,
   generate: () => { secret: string; privateKey: KeyObject },
 ): Algorithm {
-  const whole = (content: Content): Buffer => Buffer.concat(content.map((piece) => Buffer.from(piece)));
+  const whole = (content: Content): Buffer =>
+    Buffer.concat(content.map((piece) => (typeof piece === "string" ? Buffer.from(piece) : piece)));
   // Loading a key takes longer than checking a signature with it.
   let last: { secret: string; key: KeyObject | undefined } | undefined;
   const keyOf = (secret: string): KeyObject | undefined => {

@@ -1,4 +1,4 @@
-import { decodeSignature } from "../../signing/check.js";
+import { decodeSignatures } from "../../signing/check.js";
 import type { Encoding } from "../../signing/keys.js";
 import type { ProviderRequest } from "../provider-request.js";
 import type { Signature } from "../scheme.js";
@@ -49,7 +49,8 @@ function compile(template: string): (request: ProviderRequest, timestamp: string
 }
 
 function valuesNamed(elements: string[], name: string): string[] {
-  return elements.flatMap((element) => (element.startsWith(`${name}=`) ? element.slice(name.length + 1) : []));
+  const start = `${name}=`;
+  return elements.filter((element) => element.startsWith(start)).map((element) => element.slice(start.length));
 }
 
 export function headerSignature(format: HeaderSignature): Signature {
@@ -75,7 +76,7 @@ export function headerSignature(format: HeaderSignature): Signature {
       const value = headers.map(request.header).find(Boolean);
       if (!value) return "missing_signature";
       const { texts, sentAt } = read(request, value);
-      const signatures = texts.flatMap((text) => decodeSignature(text, prefix, encoding) ?? []);
+      const signatures = decodeSignatures(texts, prefix, encoding);
       if (signatures.length === 0) return "malformed_signature";
       if (timestamp && !timestamp.field && Number.isNaN(unit.parse(sentAt))) return "bad_timestamp";
       const matches = contents(request, sentAt).some((each) =>
