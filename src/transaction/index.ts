@@ -86,6 +86,18 @@ export function fromPrisma(tx: PrismaTransaction): Transaction {
   return { queryRows: async (sql, parameters) => (await tx.$queryRawUnsafe(sql, ...parameters)) as Rows };
 }
 
+type Prepared = ReturnType<BetterSqlite3Database["prepare"]>;
+
+/** Every emit runs the same few statements, and preparing them takes longer than running them. */
+const prepared = new WeakMap<BetterSqlite3Database, Map<string, Prepared>>();
+
+function prepareOnce(database: BetterSqlite3Database, sql: string): Prepared {
+  const statements = prepared.get(database) ?? new Map<string, Prepared>();
+  const statement = statements.get(sql) ?? database.prepare(sql);
+  prepared.set(database, statements.set(sql, statement));
+  return statement;
+}
+
 /** For `emitSync`, inside a function that `database.transaction()` runs. */
 export function fromBetterSqlite3(database: BetterSqlite3Database): SyncTransaction {
   if (!has(database, "prepare")) throw badTransaction("must be a better-sqlite3 Database");
@@ -94,7 +106,7 @@ export function fromBetterSqlite3(database: BetterSqlite3Database): SyncTransact
     querySync(sql, parameters) {
       if (!database.inTransaction)
         throw badTransaction("is not open. Emit inside a function that db.transaction() runs, with no await before it");
-      const statement = database.prepare(sql);
+      const statement = prepareOnce(database, sql);
       if (statement.reader) return statement.all(parameters) as Rows;
       statement.run(parameters);
       return [];

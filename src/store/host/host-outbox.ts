@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import { badTransaction, type Rows, type SyncTransaction, type Transaction } from "../../transaction/transaction.js";
 import type { Statement } from "../connection.js";
-import { integer, type Queries, statement } from "../queries.js";
+import { type Queries, statement } from "../queries.js";
 import type { EventTypeRow, OutboxRow } from "../tables.js";
 import { PostgresGate, TRANSACTION_ID } from "./postgres.js";
 import { enterSqlite } from "./sqlite.js";
@@ -18,11 +18,26 @@ function run(transaction: Transaction, { sql: text, parameters = [] }: Statement
   return transaction.queryRows(text, [...parameters]);
 }
 
+function valuesOf({
+  id,
+  channel,
+  type,
+  actor,
+  orderingKey,
+  headers,
+  deliverAt,
+  createdAt,
+  bytes,
+}: OutboxRow): unknown[] {
+  return [id, channel, type, actor, orderingKey, headers, deliverAt, createdAt, bytes];
+}
+
 /** Writes to the outbox through the host's own connection. */
 export class HostOutbox {
   readonly #q: Queries;
   readonly #postgres: PostgresGate;
   #entering: Promise<unknown> = Promise.resolve();
+  #insertOneSql: string | undefined;
 
   constructor(q: Queries) {
     this.#q = q;
@@ -85,15 +100,25 @@ export class HostOutbox {
    * behind the host's ROLLBACK would commit by itself.
    */
   #insert(rows: OutboxRow[], transactionId?: string): Statement {
+    const values = rows.map(valuesOf);
+    const parameters = ([] as unknown[]).concat(...values, transactionId ?? []);
+    if (rows.length > 1) return { sql: this.#insertSql(values, transactionId), parameters };
+    // Compiling it would be most of our work for an emit.
+    this.#insertOneSql ??= this.#insertSql(values, transactionId);
+    return { sql: this.#insertOneSql, parameters };
+  }
+
+  #insertSql(values: unknown[][], transactionId: string | undefined): string {
     const { db, dialect } = this.#q;
-    const values = rows.map(
-      (row) => sql`(${row.id}, ${row.channel}, ${row.type}, ${row.actor}, ${row.orderingKey}, ${row.headers},
-        ${integer(row.deliverAt)}, ${integer(row.createdAt)}, cast(${row.bytes} as ${sql.raw(dialect.ddl.bytes)}))`,
+    const tuples = values.map(
+      ([id, channel, type, actor, orderingKey, headers, deliverAt, createdAt, bytes]) =>
+        sql`(${id}, ${channel}, ${type}, ${actor}, ${orderingKey}, ${headers}, cast(${deliverAt} as bigint),
+          cast(${createdAt} as bigint), cast(${bytes} as ${sql.raw(dialect.ddl.bytes)}))`,
     );
     const isOpen = transactionId === undefined ? sql`true` : sql`${sql.raw(TRANSACTION_ID)} = ${transactionId}`;
     const insert = sql`
       insert into ${sql.table("outbox")} (id, channel, type, actor, ordering_key, headers, deliver_at, created_at, bytes)
-      select * from (values ${sql.join(values)}) as v where ${isOpen} returning id`;
-    return statement({ compile: () => insert.compile(db) });
+      select * from (values ${sql.join(tuples)}) as v where ${isOpen} returning id`;
+    return insert.compile(db).sql;
   }
 }

@@ -12,6 +12,7 @@ import { otherDialect } from "./other-dialect.js";
 export type Steps = Generator<Statement, void, Rows>;
 
 const require = createRequire(import.meta.url);
+let ourPath: string | undefined;
 
 // Takes the write lock, and changes nothing. A read would make a deferred transaction fail if we wrote before it did.
 const LOCK = `UPDATE hookyard_migrations SET breaking = 1 WHERE breaking = 1 AND version > ${migrations.length} RETURNING name`;
@@ -25,12 +26,12 @@ function isSameFile(a: string, b: string): boolean {
 
 /** A file's locks belong to the process, so two copies of SQLite in it cannot see each other's. */
 function requireOurCopy(database: object | undefined): void {
-  const path = require.resolve("better-sqlite3");
+  ourPath ??= require.resolve("better-sqlite3");
   // Our connections are on other threads, so only the host can have loaded it on this one.
-  const ours = require.cache[path]?.exports;
+  const ours = require.cache[ourPath]?.exports;
   if (ours && (database === undefined || database instanceof ours)) return;
   throw badTransaction(
-    `runs on another copy of SQLite than Hookyard's (${path}), and two copies that share a file can corrupt it. ` +
+    `runs on another copy of SQLite than Hookyard's (${ourPath}), and two copies that share a file can corrupt it. ` +
       "Use better-sqlite3, and install it only once: npm ls better-sqlite3",
   );
 }
