@@ -1,4 +1,5 @@
 import type { Dispatcher } from "undici";
+import type { Roster } from "../memory/roster.js";
 import type { Cancel, Clock } from "../time/clock.js";
 import { formatDuration } from "../time/duration.js";
 import { endedUsedSocket } from "./connector.js";
@@ -13,7 +14,7 @@ export interface ExchangeHost {
   clock: Clock;
   /** `fresh` asks for a connection that has not been used. */
   agentFor(post: Post, fresh: boolean): Dispatcher;
-  active: Set<Exchange>;
+  active: Roster<Exchange>;
 }
 
 function rawHeader(headers: Buffer[], name: string): string | undefined {
@@ -26,6 +27,7 @@ function rawHeader(headers: Buffer[], name: string): string | undefined {
  * connecting, so the deadline is kept here and a request that connects too late is stopped before it is written.
  */
 export class Exchange implements Dispatcher.DispatchHandler {
+  place = 0;
   readonly #host: ExchangeHost;
   readonly #post: Post;
   readonly #resolve: (answer: Answer) => void;
@@ -106,7 +108,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
     const { origin, path, headers, body } = this.#post;
     this.#host
       .agentFor(this.#post, fresh)
-      .dispatch({ origin, path, method: "POST", headers, body, reset: fresh }, this);
+      .dispatch({ origin, path, method: "POST", headers, body, reset: fresh, blocking: false }, this);
   }
 
   #finish(failure?: Failure): void {

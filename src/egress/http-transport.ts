@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { Agent } from "undici";
+import { Roster } from "../memory/roster.js";
 import type { Clock } from "../time/clock.js";
 import { isPrivate } from "./address-class.js";
 import type { AddressPolicy, Destination } from "./address-policy.js";
@@ -54,7 +55,7 @@ export function createHttpTransport(options: HttpTransportOptions): Transport {
     return agent;
   }
 
-  const host: ExchangeHost = { clock: options.clock, agentFor, active: new Set() };
+  const host: ExchangeHost = { clock: options.clock, agentFor, active: new Roster() };
 
   return {
     async check(url: URL, internal: boolean): Promise<void> {
@@ -66,7 +67,7 @@ export function createHttpTransport(options: HttpTransportOptions): Transport {
     },
 
     async close(): Promise<void> {
-      for (const exchange of host.active) {
+      for (const exchange of [...host.active.members]) {
         exchange.end({ code: "interrupted", message: "Hookyard stopped before an answer came" });
       }
       for (const connection of opening) connection.abort();

@@ -1,4 +1,5 @@
 import { HookyardError, messageOf } from "../errors/hookyard-error.js";
+import { type Placed, Roster } from "../memory/roster.js";
 import { MIB } from "../providers/scheme.js";
 import { type AnyRequest, BodyConsumedError, readBody } from "../signing/read-body.js";
 import type { Clock } from "../time/clock.js";
@@ -10,7 +11,7 @@ const MAX_HELD_BYTES: number = 128 * MIB;
 const CHUNK_OVERHEAD = 256;
 const DEADLINE: number = 30 * SECOND;
 
-interface Arrival {
+interface Arrival extends Placed {
   held: number;
   fail(error: HookyardError): void;
 }
@@ -18,7 +19,7 @@ interface Arrival {
 /** Reads bodies that nobody has vouched for yet, within one bound on their memory and a deadline for each. */
 export class Intake {
   readonly #clock: Clock;
-  readonly #arrivals = new Set<Arrival>();
+  readonly #arrivals = new Roster<Arrival>();
   #held = 0;
 
   constructor(clock: Clock) {
@@ -32,7 +33,7 @@ export class Intake {
         release?.();
         giveUp(error);
       };
-      const arrival: Arrival = { held: 0, fail };
+      const arrival: Arrival = { place: 0, held: 0, fail };
       const cancelDeadline = this.#clock.after(DEADLINE, () =>
         fail(new HookyardError("request_timeout", `The body did not arrive within ${formatDuration(DEADLINE)}`)),
       );
@@ -61,7 +62,7 @@ export class Intake {
     this.#held += bytes;
     while (this.#held > MAX_HELD_BYTES) {
       let largest: Arrival | undefined;
-      for (const each of this.#arrivals) if (each.held > (largest?.held ?? 0)) largest = each;
+      for (const each of this.#arrivals.members) if (each.held > (largest?.held ?? 0)) largest = each;
       largest?.fail(new HookyardError("store_busy", "Too many large bodies are arriving at once"));
     }
   }
