@@ -14,6 +14,19 @@ const MAX_GROUP_BYTES: number = 8 * 1024 * 1024;
 const MAX_WAITING_BYTES: number = 1024 * 1024 * 1024;
 const MESSAGE_OVERHEAD = 1024;
 
+/** Fewer submissions than this are not worth a second commit. */
+const MIN_SHARE = 16;
+
+/** Submissions that share a commit. It has none while it gathers. */
+interface Group {
+  entries: Entry[];
+  done: Promise<void>;
+}
+
+function hasOrderingKey({ submission }: Entry): boolean {
+  return submission.messages.some(({ orderingKey }) => orderingKey !== null);
+}
+
 function weightOf({ messages }: Submission): number {
   return messages.reduce((sum, { bytes }) => sum + bytes.length + MESSAGE_OVERHEAD, 0);
 }
@@ -26,10 +39,10 @@ export class Acceptor {
   readonly #outbox: OutboxRelay;
   readonly #waiting: Entry[] = [];
   #waitingBytes = 0;
-  #submitted = 0;
-  #answered = 0;
-  /** The group that is gathering or being committed. */
-  #committing: Promise<void> | undefined;
+  /** Counts the submissions that have left `#waiting`. */
+  #taken = 0;
+  /** Being committed. The last may still be gathering. */
+  readonly #groups: Group[] = [];
 
   constructor(services: Services, dispatcher: Dispatcher) {
     this.#services = services;
@@ -50,8 +63,7 @@ export class Acceptor {
       }
       this.#waitingBytes += weight;
       this.#waiting.push({ submission, resolve, reject });
-      this.#submitted++;
-      this.#committing ??= this.#commitGroup();
+      this.#begin();
     });
   }
 
@@ -90,34 +102,56 @@ export class Acceptor {
 
   /** Resolves when every submission so far has its answer. Later ones are not waited for: they may never cease. */
   async flush(): Promise<void> {
-    const submitted = this.#submitted;
-    while (this.#answered < submitted) await this.#committing;
+    const submitted = this.#taken + this.#waiting.length;
+    while (this.#taken < submitted) await Promise.race(this.#groups.map(({ done }) => done));
+    await Promise.all(this.#groups.filter(({ entries }) => entries.length > 0).map(({ done }) => done));
   }
 
-  async #commitGroup(): Promise<void> {
+  /** Begins a group if anything waits, none is gathering and the store has room. */
+  #begin(): void {
+    const isGathering = this.#groups.at(-1)?.entries.length === 0;
+    if (this.#waiting.length === 0 || isGathering || this.#groups.length >= this.#services.store.acceptsAtOnce())
+      return;
+    const group: Group = { entries: [], done: Promise.resolve() };
+    this.#groups.push(group);
+    group.done = this.#commitGroup(group);
+  }
+
+  async #commitGroup(group: Group): Promise<void> {
     // Lets everything else in this turn of the event loop join, such as callers who were just answered.
     await new Promise(setImmediate);
-    const group = this.#takeGroup();
+    const entries = this.#takeEntries();
+    const earlier = this.#groups.filter((each) => each.entries.length > 0);
+    group.entries = entries;
+    this.#begin();
     try {
-      // A message that a transaction committed earlier must be ahead of a later one with the same ordering key.
-      if (group.some(({ submission }) => submission.messages.some(({ orderingKey }) => orderingKey !== null)))
+      if (entries.some(hasOrderingKey)) {
+        await Promise.all(earlier.filter((each) => each.entries.some(hasOrderingKey)).map(({ done }) => done));
+        // A message that a transaction committed earlier must be ahead of a later one with the same ordering key.
         await this.#outbox.relay();
-      await this.#committer.commit(group);
+      }
+      await this.#committer.commit(entries);
     } catch (error) {
-      for (const { reject } of group) reject(error);
+      for (const { reject } of entries) reject(error);
     }
-    this.#answered += group.length;
-    this.#committing = this.#waiting.length > 0 ? this.#commitGroup() : undefined;
+    this.#groups.splice(this.#groups.indexOf(group), 1);
+    this.#begin();
   }
 
-  #takeGroup(): Entry[] {
+  /** Callers who are answered together come back together, so a crowd is shared out among the store's commits. */
+  #takeEntries(): Entry[] {
+    const crowd = this.#groups.reduce((sum, { entries }) => sum + entries.length, this.#waiting.length);
+    const atOnce = this.#services.store.acceptsAtOnce();
+    const share = this.#groups.length < atOnce ? Math.max(crowd / atOnce, MIN_SHARE) : crowd;
+    const most = Math.min(share, this.#waiting.length);
     let [count, messages, bytes] = [0, 0, 0];
-    while (count < this.#waiting.length && messages < MAX_GROUP_MESSAGES && bytes < MAX_GROUP_BYTES) {
+    while (count < most && messages < MAX_GROUP_MESSAGES && bytes < MAX_GROUP_BYTES) {
       const { submission } = this.#waiting[count++] as Entry;
       messages += submission.messages.length;
       bytes += weightOf(submission);
     }
     this.#waitingBytes -= bytes;
+    this.#taken += count;
     return this.#waiting.splice(0, count);
   }
 }

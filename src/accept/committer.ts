@@ -75,11 +75,15 @@ export class Committer {
     const fanOut = new FanOut(this.#services, this.#dispatcher);
     const taken: Entry[] = [];
     const messages: NewMessage[] = [];
+    const requests: NewRequest[] = [];
+    const before: Statement[] = [];
     let result: AcceptResult;
     try {
       for (const entry of entries) {
         if (fanOut.deliveries.length >= MAX_DELIVERIES) break;
         taken.push(entry);
+        if (entry.submission.request) requests.push(entry.submission.request);
+        if (entry.submission.before) before.push(...entry.submission.before);
         for (const message of entry.submission.messages) {
           const matches = (routings.get(message.channel) as Routing).router.route(message.type, message.bytes);
           if (matches.length > 0 || !entry.submission.onlyIfWanted?.(message)) messages.push(message);
@@ -89,10 +93,10 @@ export class Committer {
       result = await this.#services.store.accept({
         versions: new Map([...routings].map(([channel, { version }]) => [channel, version])),
         messages,
-        requests: taken.flatMap(({ submission }) => submission.request ?? []),
+        requests,
         deliveries: fanOut.deliveries,
         lease: fanOut.lease,
-        before: taken.flatMap(({ submission }) => submission.before ?? []),
+        before,
         after: fanOut.notices,
       });
     } catch (error) {
@@ -117,12 +121,17 @@ export class Committer {
         const holder: Holder = holders.get(id) ?? { messageId: id, createdAt };
         const duplicate = holder.messageId !== id;
         if (duplicate) duplicates.add(id);
-        else this.#services.events.emit("accepted", () => ({ messageId: id, type, ...ownerOf(channel) }));
+        else this.#announce(id, type, channel);
         return { messageId: holder.messageId, createdAt: holder.createdAt, serial: holder.serial, duplicate };
       });
       entry.resolve(receipts);
     }
     return duplicates;
+  }
+
+  #announce(messageId: string, type: string, channel: Channel): void {
+    const { tenant, sourceId } = ownerOf(channel);
+    this.#services.events.emit("accepted", { messageId, type, tenant, sourceId });
   }
 
   #refuse(entries: Entry[], messageId: string): Entry[] {

@@ -42,7 +42,7 @@ export function notice<Type extends keyof Notices>(
   return {
     // Trouble with the delivery of a notice is never sent as another, so notices cannot loop.
     statements: channel === "operator" ? [] : [store.outbox.notice({ ...row, channel: "operator" }, about)],
-    announce: () => events.emit<keyof Notices>(type, () => payload),
+    announce: () => events.emit<keyof Notices>(type, payload),
   };
 }
 

@@ -125,7 +125,7 @@ export class Recorder {
       // Health first, so that a breaker is open by the time that the failures which opened it are due again.
       const health = this.#failing ? undefined : this.#recordHealth(outcomes);
       if (outcomes.some(({ verdict }) => verdict === "outage")) await health;
-      const before = notices.flatMap((each) => each?.statements ?? []);
+      const before = notices.filter((each) => each !== undefined).flatMap(({ statements }) => statements);
       [applied] = await Promise.all([this.#services.store.settle({ settlements, before }), health]);
     } catch (error) {
       this.#failing = true;
@@ -165,24 +165,22 @@ export class Recorder {
 
   #announce({ deliveryId, messageId, subscriptionId, subscription, type, attempt, next }: Outcome): void {
     if (!attempt) return;
-    this.#services.events.emit("attempt", () => {
-      const { number, at, duration, status, errorCode, error } = attempt;
-      const { tenant, sourceId } = ownerOf(subscription.channel);
-      return {
-        deliveryId,
-        messageId,
-        subscriptionId,
-        tenant,
-        sourceId,
-        type,
-        number,
-        at: new Date(at),
-        durationMs: duration,
-        status,
-        errorCode,
-        error,
-        state: next.state,
-      };
+    const { number, at, duration, status, errorCode, error } = attempt;
+    const { tenant, sourceId } = ownerOf(subscription.channel);
+    this.#services.events.emit("attempt", {
+      deliveryId,
+      messageId,
+      subscriptionId,
+      tenant,
+      sourceId,
+      type,
+      number,
+      at: new Date(at),
+      durationMs: duration,
+      status,
+      errorCode,
+      error,
+      state: next.state,
     });
   }
 }

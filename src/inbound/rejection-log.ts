@@ -62,7 +62,7 @@ export class RejectionLog {
   /** Neither throws nor waits. `explain` is only called for a request that gets a row of its own. */
   add(sourceId: number, reason: RejectionReason, sender: Sender, explain: () => string): void {
     const { clock, events, logger } = this.#context;
-    events.emit("rejected", () => ({ sourceId, reason }));
+    events.emit("rejected", { sourceId, reason });
     const key = `${sourceId} ${reason}`;
     let run = this.#runs.get(key);
     if (!run || clock.elapsed() - run.startedAt >= WINDOW) {

@@ -66,11 +66,9 @@ export class Events {
     return () => void listeners.delete(listener);
   }
 
-  /** `build` is only called if someone listens. */
-  emit<Name extends keyof HookyardEvents>(name: Name, build: () => HookyardEvents[Name]): void {
+  emit<Name extends keyof HookyardEvents>(name: Name, event: HookyardEvents[Name]): void {
     const listeners = this.#listeners.get(name);
-    if (!listeners?.size) return;
-    const event = build();
+    if (!listeners) return;
     const report = (error: unknown): void =>
       this.#logger.error({ event: name, error: messageOf(error) }, "A listener threw");
     for (const listener of listeners) {

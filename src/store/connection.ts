@@ -6,7 +6,9 @@ export interface Statement {
   /** Runs it once for each list of parameters. */
   each?: readonly (readonly unknown[])[];
   /** Makes it a condition of its transaction: if it returns a row, nothing is committed and `Tripped` is thrown. */
-  guard?: string;
+  guard?: string | undefined;
+  /** Its text is run again and again, so a plan for it is worth keeping. */
+  frequent?: boolean;
   /** Lifts the time limits from its transaction, for an operator's work on a whole database. */
   unhurried?: boolean;
 }
@@ -46,7 +48,7 @@ export interface Connection {
 
 const keys = new Map<string, string>();
 
-function keyOf(column: string): string {
+export function keyOf(column: string): string {
   let key = keys.get(column);
   if (key === undefined) {
     key = column.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());

@@ -3,6 +3,8 @@ import type { Connection, Statement } from "./connection.js";
 import type { Engine } from "./engine.js";
 import type { Ddl } from "./migrations/migration.js";
 
+export type LateIndexes = "lists" | "keys";
+
 /** All that differs between databases. Everything else in the store is written once, against this. */
 export interface Dialect {
   connection: Connection;
@@ -14,7 +16,9 @@ export interface Dialect {
   /** The database's clock. */
   now(): RawBuilder<number>;
   /** `column IN (values)`, with one statement text for any number of values. */
-  among(column: Expression<unknown>, values: readonly string[]): RawBuilder<SqlBool>;
+  among(column: Expression<unknown>, list: unknown): RawBuilder<SqlBool>;
+  /** The parameter that `among` takes. */
+  list(values: readonly string[]): unknown;
   /** `column IN (query)`, where the query is run once and each of its values is looked up in the column's index. */
   amongSelected(column: Expression<unknown>, query: Expression<unknown>): RawBuilder<SqlBool>;
   /** Makes a select hold its rows until the transaction ends, or with `skip`, pass over those that another holds. */
@@ -28,7 +32,7 @@ export interface Dialect {
   hasMigrations: Statement;
   /** PostgreSQL only: ends transactions of ours whose sender has been silent for this long. It gives a row for each. */
   endStalled?(silentFor: number): Statement;
-  /** Puts every committed message and delivery in the list indexes, for a database that does not do so at accept. */
-  catchUp(connection: Connection): Promise<void>;
+  /** Puts all that is committed in the indexes of lists, or of keys, for a database that does not do so at accept. */
+  catchUp(connection: Connection, indexes: LateIndexes): Promise<void>;
   engine(connection: Connection): Engine;
 }

@@ -104,6 +104,8 @@ export interface Settlement {
 
 /** The operations that every delivery passes through. Each is one transaction, in SQL of the database's own. */
 export interface Engine {
+  /** How many calls of `accept` are worth having under way together. */
+  acceptsAtOnce(): number;
   /** All or nothing. */
   accept(acceptance: Acceptance): Promise<AcceptResult>;
   /** Leases ready deliveries: those tried most often first, then the oldest. A probe is taken from the other end. */

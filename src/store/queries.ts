@@ -1,6 +1,7 @@
 import {
   CamelCasePlugin,
   type Compilable,
+  type CompiledQuery,
   type DatabaseIntrospector,
   DummyDriver,
   type Expression,
@@ -15,6 +16,7 @@ import {
 import type { Reach } from "./channel.js";
 import { type Connection, type Result, type Statement, Tripped } from "./connection.js";
 import type { Dialect } from "./dialect.js";
+import { Slot } from "./slot.js";
 import type { Tables } from "./tables.js";
 
 /** Gives each table its name in the database. Aliases are one or two letters, which is how they are told from tables. */
@@ -58,7 +60,11 @@ export class Queries {
   }
 
   among(column: string, values: readonly string[]): RawBuilder<SqlBool> {
-    return this.dialect.among(sql.ref(column), values);
+    const { among, list } = this.dialect;
+    return among(
+      sql.ref(column),
+      values instanceof Slot ? new Slot((input) => list(values.fill(input) as string[])) : list(values),
+    );
   }
 
   amongSelected(column: string, query: Expression<unknown>): RawBuilder<SqlBool> {
@@ -73,11 +79,11 @@ export class Queries {
     );
   }
 
-  all<Output>(query: Compilable<Output>): Promise<Output[]> {
+  all<Output>(query: Compilable<Output> | Made<Output>): Promise<Output[]> {
     return this.connection.read(statement(query)) as Promise<Output[]>;
   }
 
-  async one<Output>(query: Compilable<Output>): Promise<Output | undefined> {
+  async one<Output>(query: Compilable<Output> | Made<Output>): Promise<Output | undefined> {
     return (await this.all(query))[0];
   }
 
@@ -87,12 +93,12 @@ export class Queries {
 
   /** For a query that has `listed` among its conditions. */
   async scanListed<Output>(query: Compilable<Output>): Promise<Output[]> {
-    await this.dialect.catchUp(this.connection);
+    await this.dialect.catchUp(this.connection, "lists");
     return this.scan(query);
   }
 
   write(...steps: (Compilable | Statement)[]): Promise<Result[]> {
-    return this.connection.write(steps.map((step) => ("compile" in step ? statement(step) : step)));
+    return this.connection.write(steps.map(statement));
   }
 
   /** Like `write`, but false where a guard with this name tripped. */
@@ -107,9 +113,29 @@ export class Queries {
   }
 }
 
-export function statement(query: Compilable): Statement {
-  const { sql: text, parameters } = query.compile();
-  return { sql: text, parameters };
+/** A statement that remembers the type of its rows. */
+export type Made<Output> = Statement & { output?: Output };
+
+function filled({ sql: text, parameters }: CompiledQuery, input: object): Statement {
+  return { sql: text, parameters: parameters.map((each) => (each instanceof Slot ? each.fill(input as never) : each)) };
+}
+
+export function statement(query: Compilable | Statement): Statement {
+  return "compile" in query ? filled(query.compile(), {}) : query;
+}
+
+/**
+ * For queries on the delivery path, since compiling one takes longer than running it. `build` is called once, with
+ * stand-ins for the input's fields, so it may pass them as parameters but not look at them.
+ */
+export function reusable<Input extends object, Output>(
+  build: (input: Input) => Compilable<Output>,
+): (input: Input) => Made<Output> {
+  let compiled: CompiledQuery | undefined;
+  return (input) => {
+    compiled ??= build(new Proxy(input, { get: (_, name) => new Slot((given) => given[name as string]) })).compile();
+    return { ...filled(compiled, input), frequent: true };
+  };
 }
 
 export function guard(name: string, query: Compilable): Statement {
@@ -117,7 +143,7 @@ export function guard(name: string, query: Compilable): Statement {
 }
 
 /** An integer parameter where PostgreSQL cannot infer its type, or where SQLite would take it for a float. */
-export function integer(value: number | null): RawBuilder<number> {
+export function integer(value: number | null | Slot): RawBuilder<number> {
   return sql<number>`cast(${value} as bigint)`;
 }
 

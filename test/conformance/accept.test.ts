@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ALL, CHANNEL, newStore } from "./fixture.js";
 
@@ -77,6 +78,52 @@ test("a key with other content is a conflict, and another channel's key is none"
   await accept({ messages: [{ ...other, channel: "tenant:other" }] });
   expect(await store.messages.find("tenant:other", other.id)).toBeDefined();
 });
+
+test("a key stays taken until it is erased, whichever replica stores, indexes or erases it", async () => {
+  const { replica, message } = await newStore();
+  const replicas = [replica(), replica()];
+  const step = fc.record({
+    by: fc.constantFrom(...replicas),
+    action: fc.constantFrom("emit", "emit", "emit", "emit", "refused", "index", "erase", "restart"),
+    keys: fc.array(fc.nat(30).map(String), { minLength: 1, maxLength: 3 }),
+  });
+  const holders = new Map<string, string>();
+  for (const { by, action, keys } of fc.sample(step, { seed: 1, numRuns: 250 })) {
+    const { purge } = by.store;
+    const messages = keys.map((key) => message({ idempotency: { key, digest: "same" } }));
+    if (action === "restart") await by.store.close();
+    if (action === "index") await purge.dedupKeys(0);
+    if (action === "refused")
+      await expect(by.accept({ messages, after: [{ sql: "SELECT 1 AS one", guard: "never" }] })).rejects.toThrow(
+        "never",
+      );
+    if (action === "erase") {
+      await purge.channelMessages(CHANNEL, "z");
+      await purge.channelKeys(CHANNEL);
+      holders.clear();
+    }
+    if (action !== "emit") continue;
+    const result = await by.accept({ messages });
+    for (const [index, { id }] of messages.entries()) {
+      if (!holders.has(keys[index])) holders.set(keys[index], id);
+      expect(result.holders.get(id)?.messageId ?? id).toBe(holders.get(keys[index]));
+    }
+  }
+});
+
+test.each([1, 63, 64, 65, 191])(
+  "a commit of %i messages stores each with its own bytes and delivery",
+  async (count) => {
+    const { store, accept, message, delivery, subscribe, claim } = await newStore();
+    const subscriptionId = await subscribe();
+    const messages = Array.from({ length: count }, (_, index) => message({ bytes: Buffer.from("x".repeat(index)) }));
+    await accept({ messages, deliveries: messages.map(({ id }) => delivery(id, subscriptionId)) });
+    const ids = messages.map(({ id }) => id);
+    expect((await claim(subscriptionId, 200)).map(({ messageId }) => messageId)).toEqual(ids);
+    const stored = new Map((await store.messages.contents(ids)).map(({ id, bytes }) => [id, bytes]));
+    expect(stored).toEqual(new Map(messages.map(({ id, bytes }) => [id, bytes])));
+  },
+);
 
 test("events are numbered as they came, and those without an id are never duplicates", async () => {
   const { accept, message } = await newStore();

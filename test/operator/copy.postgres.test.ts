@@ -32,11 +32,16 @@ test("copy moves every row, and work goes on where it stood", async () => {
   await before.stop();
   const sqlite = new Sqlite(file);
   sqlite.exec("UPDATE sqlite_sequence SET seq = 40 WHERE name = 'hookyard_sources'");
+  const count = (table) => sqlite.prepare(`SELECT count(*) FROM ${table}`).pluck().get();
   const tables = sqlite
-    .prepare("SELECT name FROM sqlite_schema WHERE type = 'table' AND name LIKE 'hookyard%'")
+    .prepare(
+      "SELECT name FROM sqlite_schema WHERE type = 'table' AND name LIKE 'hookyard%' AND name <> 'hookyard_new_keys'",
+    )
     .pluck()
     .all();
-  const counts = tables.map((table) => sqlite.prepare(`SELECT count(*) FROM ${table}`).pluck().get());
+  const counts = tables.map(
+    (table) => count(table) + (table.endsWith("idempotency_keys") ? count("hookyard_new_keys") : 0),
+  );
   sqlite.close();
 
   const database = await newPostgresDatabase();
@@ -47,9 +52,10 @@ test("copy moves every row, and work goes on where it stood", async () => {
   const { hooks, api } = await newHooks({ database });
   expect(await listed(hooks)).toEqual(lists);
   expect((await hooks.listMessages({ tenant: "quiet" })).messages).toMatchObject([{ id: last.id }]);
-  expect(await hooks.emit("invoice.paid", { n: 1 }, { orderingKey: "k", idempotencyKey: "key 1" })).toMatchObject({
-    duplicate: true,
-  });
+  for (const n of [1, 3])
+    expect(await hooks.emit("invoice.paid", { n }, { orderingKey: "k", idempotencyKey: `key ${n}` })).toMatchObject({
+      duplicate: true,
+    });
   expect((await postEvent(api, source.id, "s", "evt_1")).status).toBe(200);
   expect((await postEvent(api, source.id, "s", "evt_2")).status).toBe(201);
   expect((await hooks.createSource({ name: "next", secret: "s" })).id).toBe(41);

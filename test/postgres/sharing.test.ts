@@ -45,6 +45,23 @@ test("a borrowed pool's settings and parsers neither affect Hookyard nor are cha
   expect(pg.types.getTypeParser(20)("1")).toBe("1");
 });
 
+test.each(["DISCARD ALL", "ALTER TABLE hookyard.subscriptions ADD later text"])(
+  "work goes on after %s has spoilt its plans",
+  async (sql) => {
+    const pool = await newPool({ max: 1 });
+    const { hooks } = await newHooks({ database: pool });
+    const { url, received } = await startReceiver();
+    await hooks.subscribe({ url });
+    await hooks.emit("invoice.paid", {});
+    await hooks.drain();
+    expect((await pool.query("SELECT FROM pg_prepared_statements")).rowCount).toBeGreaterThan(5);
+    await pool.query(sql);
+    await hooks.emit("invoice.paid", {});
+    await hooks.drain();
+    expect(received.items).toHaveLength(2);
+  },
+);
+
 test("the kept client is replaced when the server ends it", async () => {
   const pool = await newPool({ max: 2, application_name: "host" });
   const { hooks } = await newHooks({ database: pool });

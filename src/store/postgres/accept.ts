@@ -1,6 +1,6 @@
 import { refusalOf } from "../acceptance.js";
 import type { Connection, Statement } from "../connection.js";
-import type { Acceptance, AcceptResult, Holder, NewMessage } from "../engine.js";
+import type { Acceptance, AcceptResult, Holder, NewDelivery, NewMessage } from "../engine.js";
 import { forAll, lockOrderingKeys, releaseHeads } from "./statements.js";
 
 // Rows are looked up in subqueries with a LIMIT, which the planner cannot turn into a join over a whole table.
@@ -9,44 +9,65 @@ const STALE_CHANNELS = `
   SELECT channel FROM unnest($1::text[], $2::text[]) u (channel, version)
   WHERE version <> coalesce((SELECT version FROM hookyard.channels WHERE name = u.channel), '')`;
 
-// Sorted, so that two commits with the same keys wait for each other in one direction only.
-const TAKE_KEYS = `
-  INSERT INTO hookyard.idempotency_keys (message_id, channel, key, digest, created_at)
-  SELECT id, channel, key, digest, created_at
-  FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::bigint[]) WITH ORDINALITY u (id, channel, key, digest, created_at, place)
-  ORDER BY channel, key, place ON CONFLICT (channel, key) DO NOTHING`;
-const KEYS = `
-  FROM unnest($1::text[], $2::text[], $3::text[], $4::text[]) u (id, channel, key, digest),
-  LATERAL (SELECT * FROM hookyard.idempotency_keys WHERE channel = u.channel AND key = u.key LIMIT 1) k`;
-const KEY_CONFLICTS = `SELECT u.id ${KEYS} WHERE k.digest <> u.digest`;
-const KEY_HOLDERS = `SELECT u.id, k.message_id, k.created_at ${KEYS}`;
-
-// Numbered as they came, and only then sorted.
-const TAKE_EVENTS = `
-  WITH numbered AS MATERIALIZED (
-    SELECT nextval('hookyard.events_id_seq') AS id, u.*
-    FROM unnest($1::text[], $2::bigint[], $3::text[], $4::bigint[]) u (message_id, source_id, event_id, received_at)
-    WHERE (SELECT 1 FROM hookyard.events WHERE source_id = u.source_id AND event_id = u.event_id LIMIT 1) IS NULL)
-  INSERT INTO hookyard.events (id, message_id, source_id, event_id, received_at)
-  SELECT * FROM numbered ORDER BY source_id, event_id, id ON CONFLICT (source_id, event_id) DO NOTHING`;
-const EVENT_HOLDERS = `
-  SELECT u.id, e.message_id, e.received_at AS created_at, e.id AS serial
-  FROM unnest($1::text[], $2::bigint[], $3::text[]) u (id, source_id, event_id), LATERAL (
-    SELECT * FROM hookyard.events WHERE message_id = u.id
-    UNION ALL SELECT * FROM hookyard.events WHERE source_id = u.source_id AND event_id = u.event_id LIMIT 1) e`;
-
+/**
+ * Gives each new event's serial. Keys and event ids are taken in sorted order, so that two commits with the same ones
+ * wait for each other in one direction only. What loses is noted in a setting, for the statements that follow: this
+ * one cannot see the winner's row.
+ */
 const MESSAGES = `
-  WITH fresh AS NOT MATERIALIZED (
+  WITH given AS MATERIALIZED (
     SELECT * FROM unnest(
-      $1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::bigint[], $7::text[], $8::bigint[], $9::text[], $10::bytea[], $11::text[]
-    ) u (id, channel, type, actor, ordering_key, deliver_at, request_id, created_at, headers, bytes, held_by)
-    WHERE CASE held_by
-      WHEN 'key' THEN (SELECT true FROM hookyard.idempotency_keys WHERE message_id = u.id LIMIT 1)
-      WHEN 'event' THEN (SELECT true FROM hookyard.events WHERE message_id = u.id LIMIT 1)
-      ELSE true END),
-  payloads AS (INSERT INTO hookyard.payloads (id, headers, bytes) SELECT id, headers, bytes FROM fresh)
-  INSERT INTO hookyard.messages (id, channel, type, actor, ordering_key, deliver_at, size, request_id, created_at)
-  SELECT id, channel, type, actor, ordering_key, deliver_at, length(bytes), request_id, created_at FROM fresh`;
+      $1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::bigint[], $7::text[], $8::bigint[], $9::text[],
+      $10::text[], $11::text[], $12::bigint[], $13::text[], $14::int[], $15::int[]
+    ) WITH ORDINALITY u (
+      id, channel, type, actor, ordering_key, deliver_at, request_id, created_at, headers, key, digest, source_id, event_id,
+      start, size, place)),
+  keys AS (
+    INSERT INTO hookyard.idempotency_keys (message_id, channel, key, digest, created_at)
+    SELECT id, channel, key, digest, created_at FROM given WHERE key IS NOT NULL
+    ORDER BY channel COLLATE "C", key COLLATE "C", place ON CONFLICT (channel, key) DO NOTHING RETURNING message_id),
+  numbered AS MATERIALIZED (
+    SELECT nextval('hookyard.events_id_seq') AS serial, id, source_id, event_id, created_at FROM given g
+    WHERE source_id IS NOT NULL
+      AND (SELECT 1 FROM hookyard.events WHERE source_id = g.source_id AND event_id = g.event_id LIMIT 1) IS NULL),
+  events AS (
+    INSERT INTO hookyard.events (id, message_id, source_id, event_id, received_at)
+    SELECT * FROM numbered ORDER BY source_id, event_id COLLATE "C", serial
+    ON CONFLICT (source_id, event_id) DO NOTHING RETURNING message_id, id, received_at),
+  marked AS MATERIALIZED (
+    SELECT *, key IS NULL AND source_id IS NULL
+      OR id IN (SELECT message_id FROM keys UNION ALL SELECT message_id FROM events) AS is_new
+    FROM given),
+  payloads AS (
+    INSERT INTO hookyard.payloads (id, headers, bytes) SELECT id, headers, substr($16::bytea, start, size) FROM marked WHERE is_new),
+  messages AS (
+    INSERT INTO hookyard.messages (id, channel, type, actor, ordering_key, deliver_at, size, request_id, created_at)
+    SELECT id, channel, type, actor, ordering_key, deliver_at, size, request_id, created_at FROM marked WHERE is_new)
+  SELECT message_id AS id, message_id, received_at AS created_at, id AS serial FROM events
+  UNION ALL
+  SELECT NULL, NULL, NULL, NULL FROM (
+    SELECT set_config('hookyard.repeats', coalesce(json_agg(r), '[]')::text, true) AS noted
+    FROM (SELECT id, channel, key, digest, source_id, event_id FROM marked WHERE NOT is_new) r) n
+  WHERE noted IS NULL`;
+
+const REPEATS = `
+  json_to_recordset(current_setting('hookyard.repeats')::json)
+    r (id text, channel text, key text, digest text, source_id bigint, event_id text)`;
+const KEY_HOLDER = "SELECT * FROM hookyard.idempotency_keys WHERE channel = r.channel AND key = r.key LIMIT 1";
+const REFUSE_CONFLICTS: Statement = {
+  sql: `SELECT r.id FROM ${REPEATS}, LATERAL (${KEY_HOLDER}) k WHERE k.digest <> r.digest`,
+  guard: "conflict",
+  frequent: true,
+};
+const FIND_HOLDERS: Statement = {
+  sql: `
+    SELECT r.id, h.* FROM ${REPEATS}, LATERAL (
+      SELECT message_id, created_at, NULL::bigint AS serial FROM (${KEY_HOLDER}) k
+      UNION ALL
+      SELECT message_id, received_at, id FROM hookyard.events WHERE source_id = r.source_id AND event_id = r.event_id LIMIT 1) h`,
+  frequent: true,
+};
+
 const REQUESTS = `
   INSERT INTO hookyard.payloads (id, bytes) SELECT * FROM unnest($1::text[], $2::bytea[]) u (id, bytes)
   WHERE (SELECT true FROM hookyard.messages WHERE request_id = u.id LIMIT 1)`;
@@ -80,66 +101,65 @@ function insertDeliveries(now: string): string {
     FROM fresh f WHERE error IS NULL AND ordering_key IS NOT NULL`;
 }
 
-function keyValues({ id, channel, idempotency }: NewMessage): unknown[] {
-  return [id, channel, idempotency?.key, idempotency?.digest];
+/** The payloads travel as one value, and are cut apart only as they are stored. */
+function insertMessages(messages: NewMessage[]): Statement[] {
+  let end = 1;
+  const values = (message: NewMessage): unknown[] => {
+    const { id, channel, type, actor, orderingKey, deliverAt, requestId, createdAt, headers, bytes } = message;
+    const { idempotency, event } = message;
+    end += bytes.length;
+    return [
+      id,
+      channel,
+      type,
+      actor,
+      orderingKey,
+      deliverAt,
+      requestId,
+      createdAt,
+      headers,
+      idempotency?.key,
+      idempotency?.digest,
+      event?.sourceId,
+      event?.eventId,
+      end - bytes.length,
+      bytes.length,
+    ];
+  };
+  return forAll(messages, MESSAGES, values, Buffer.concat(messages.map(({ bytes }) => bytes)));
 }
 
-function eventValues({ id, event }: NewMessage): unknown[] {
-  return [id, event?.sourceId, event?.eventId];
-}
-
-function messageValues(message: NewMessage): unknown[] {
-  const { id, channel, type, actor, orderingKey, deliverAt, requestId, createdAt, headers, bytes } = message;
-  const heldBy = message.idempotency ? "key" : message.event && "event";
-  return [id, channel, type, actor, orderingKey, deliverAt, requestId, createdAt, headers, bytes, heldBy];
-}
-
-function guarding(guard: string, statements: Statement[]): Statement[] {
-  return statements.map((statement) => ({ ...statement, guard }));
+function deliveryValues(delivery: NewDelivery): unknown[] {
+  const { id, messageId, subscriptionId, retryOf, createdAt, dueAt, orderingKey, leaseFor, filterError } = delivery;
+  return [id, messageId, subscriptionId, retryOf, createdAt, dueAt, orderingKey, leaseFor, filterError];
 }
 
 export function accept(connection: Connection, acceptance: Acceptance, now: string): Promise<AcceptResult> {
   const { messages, requests, deliveries, versions, lease } = acceptance;
-  const keyed = messages.filter(({ idempotency }) => idempotency);
-  const events = messages.filter(({ event }) => event);
   const newIds = new Set(messages.map(({ id }) => id));
-  const repeats = deliveries.filter(({ messageId }) => !newIds.has(messageId));
-  const statements = [
+  const resent = deliveries.filter(({ messageId }) => !newIds.has(messageId));
+  const hasKeys = messages.some(({ idempotency }) => idempotency);
+  const holders = [
+    ...insertMessages(messages),
+    ...(hasKeys || messages.some(({ event }) => event) ? [FIND_HOLDERS] : []),
+  ];
+  const opening = [
     ...acceptance.before,
-    ...guarding(
-      "stale",
-      forAll([...versions], STALE_CHANNELS, (entry) => entry),
-    ),
-    ...forAll(keyed, TAKE_KEYS, (message) => [...keyValues(message), message.createdAt]),
-    ...guarding("conflict", forAll(keyed, KEY_CONFLICTS, keyValues)),
-    ...forAll(events, TAKE_EVENTS, (message) => [...eventValues(message), message.createdAt]),
-    ...forAll(messages, MESSAGES, messageValues),
+    ...forAll([...versions], STALE_CHANNELS, (entry) => entry).map((statement) => ({ ...statement, guard: "stale" })),
+  ];
+  const statements = [
+    ...opening,
+    ...holders,
+    ...(hasKeys ? [REFUSE_CONFLICTS] : []),
     ...forAll(requests, REQUESTS, ({ id, bytes }) => [id, bytes]),
-    ...forAll(repeats, KEEP_MESSAGES, ({ messageId }) => [messageId]),
+    ...forAll(resent, KEEP_MESSAGES, ({ messageId }) => [messageId]),
     ...lockOrderingKeys(deliveries),
-    ...forAll(
-      deliveries,
-      insertDeliveries(now),
-      (each) => [
-        each.id,
-        each.messageId,
-        each.subscriptionId,
-        each.retryOf,
-        each.createdAt,
-        each.dueAt,
-        each.orderingKey,
-        each.leaseFor,
-        each.filterError,
-      ],
-      lease,
-    ),
+    ...forAll(deliveries, insertDeliveries(now), deliveryValues, lease),
     ...releaseHeads(deliveries, now),
     ...acceptance.after,
   ];
-  // In statements of their own: the one that lost a conflict cannot see the winner's row.
-  const holders = [...forAll(keyed, KEY_HOLDERS, keyValues), ...forAll(events, EVENT_HOLDERS, eventValues)];
-  return connection.write([...statements, ...holders]).then((results): AcceptResult => {
-    const rows = results.slice(statements.length).flatMap((result) => result.rows);
+  return connection.write(statements).then((results): AcceptResult => {
+    const rows = results.slice(opening.length, opening.length + holders.length).flatMap((result) => result.rows);
     return { outcome: "committed", holders: new Map(rows.map((row) => [row.id as string, row as unknown as Holder])) };
   }, refusalOf);
 }

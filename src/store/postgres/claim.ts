@@ -49,9 +49,9 @@ export async function claim(
   const ids = wants.map(({ subscriptionId }) => subscriptionId);
   const parameters = [ids, lease, timeout, margin];
   const [, leased] = await connection.write([
-    { sql: LOCK_GATES, parameters: [ids] },
-    { sql: take, parameters: [...parameters, wants.map(({ limit }) => limit)] },
-    { sql: charge, parameters },
+    { sql: LOCK_GATES, parameters: [ids], frequent: true },
+    { sql: take, parameters: [...parameters, wants.map(({ limit }) => limit)], frequent: true },
+    { sql: charge, parameters, frequent: true },
   ]);
   return leased?.rows as unknown as Claimed[];
 }

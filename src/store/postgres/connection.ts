@@ -1,8 +1,10 @@
 import type { ClientConfig, Pool, PoolClient } from "pg";
+import { type Placed, Roster } from "../../memory/roster.js";
 import type { Connection, Result, Row, Statement } from "../connection.js";
 import { Clients } from "./clients.js";
-import { isDeadlock, isRefusal, LOCK_TIMEOUT, toStoreError } from "./failure.js";
+import { isRefusal, isWorthRepeating, LOCK_TIMEOUT, toStoreError } from "./failure.js";
 import { Pipeline } from "./pipeline.js";
+import { Plans } from "./plans.js";
 import type { PostgresPool } from "./pool.js";
 
 type Kind = "read" | "scan" | "write";
@@ -11,7 +13,10 @@ type Kind = "read" | "scan" | "write";
 const PATIENCE: Record<Kind, number> = { read: 10_000, write: 20_000, scan: 60_000 };
 const CONNECT_TIMEOUT = 5000;
 const CONNECTIONS = { work: 7, scans: 3 };
-const MAX_DEADLOCKS = 5;
+const MAX_REPEATS = 5;
+
+const BEGIN: Statement = { sql: "BEGIN ISOLATION LEVEL READ COMMITTED", frequent: true };
+const COMMIT: Statement = { sql: "COMMIT", frequent: true };
 
 /**
  * Set for each transaction, since a pooler shares sessions and a borrowed pool is the host's. The queue swings between
@@ -19,14 +24,20 @@ const MAX_DEADLOCKS = 5;
  * an index for, and which also mark dead entries for the next scan to skip. The keep-alives free the
  * locks of a machine that dies half-way through sending a transaction.
  */
-function settings(statementTimeout: number): Statement {
+function settings(statementTimeout: number, keepsPlans: boolean): Statement {
   return {
-    sql: `SELECT set_config('lock_timeout', '${LOCK_TIMEOUT}', true), set_config('statement_timeout', '${statementTimeout}', true),
+    sql: `SELECT set_config('lock_timeout', '${LOCK_TIMEOUT}', true), set_config('statement_timeout', $1, true),
       set_config('synchronous_commit', CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, true),
       set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true), set_config('jit', 'off', true),
       set_config('tcp_keepalives_idle', '3', true), set_config('tcp_keepalives_interval', '1', true),
-      set_config('bytea_output', 'hex', true)`,
+      set_config('bytea_output', 'hex', true), set_config('plan_cache_mode', $2, true), pg_backend_pid() AS process`,
+    parameters: [String(statementTimeout), keepsPlans ? "force_generic_plan" : "auto"],
+    frequent: true,
   };
+}
+
+interface Run extends Placed {
+  results: Promise<unknown>;
 }
 
 interface Opened {
@@ -71,7 +82,7 @@ async function connect(connectionString: string): Promise<Opened> {
 }
 
 async function send(client: PoolClient, statements: Statement[], patience: number | undefined): Promise<Result[]> {
-  const pipeline = new Pipeline(statements);
+  const pipeline = new Pipeline(statements, Plans.of(client));
   const giveUp = (): void => pipeline.handleError(new Error(`it gave no answer in ${Number(patience) / 1000} s`));
   const timer = patience === undefined ? undefined : setTimeout(giveUp, patience);
   try {
@@ -83,10 +94,17 @@ async function send(client: PoolClient, statements: Statement[], patience: numbe
 
 async function transact(clients: Clients, kind: Kind, statements: Statement[]): Promise<Result[]> {
   const patience = statements.some(({ unhurried }) => unhurried) ? undefined : PATIENCE[kind];
-  const opening = [{ sql: "BEGIN ISOLATION LEVEL READ COMMITTED" }, settings(patience ? patience - 2000 : 0)];
+  const opening = [
+    BEGIN,
+    settings(
+      patience ? patience - 2000 : 0,
+      statements.some(({ frequent }) => frequent),
+    ),
+  ];
   const client = await clients.take();
   try {
-    const results = await send(client, [...opening, ...statements, { sql: "COMMIT" }], patience);
+    const results = await send(client, [...opening, ...statements, COMMIT], patience);
+    Plans.of(client).sawProcess(results[1]?.rows[0]?.process);
     clients.giveBack(client);
     return results.slice(opening.length, -1);
   } catch (error) {
@@ -99,7 +117,7 @@ async function transact(clients: Clients, kind: Kind, statements: Statement[]): 
 
 export class PostgresConnection implements Connection {
   readonly #database: string | PostgresPool;
-  #session: { opened: Promise<Opened>; running: Set<Promise<unknown>> } | undefined;
+  #session: { opened: Promise<Opened>; running: Roster<Run> } | undefined;
 
   constructor(database: string | PostgresPool) {
     this.#database = database;
@@ -121,7 +139,7 @@ export class PostgresConnection implements Connection {
     const session = this.#session;
     if (!session) return;
     this.#session = undefined;
-    await Promise.allSettled(session.running);
+    await Promise.allSettled(session.running.members.map(({ results }) => results));
     await (await session.opened).close();
   }
 
@@ -129,22 +147,23 @@ export class PostgresConnection implements Connection {
     const database = this.#database;
     this.#session ??= {
       opened: typeof database === "string" ? connect(database) : Promise.resolve(borrow(database as Pool)),
-      running: new Set(),
+      running: new Roster(),
     };
     const { opened, running } = this.#session;
     const results = opened
       .then(async ({ work, scans }) => {
-        for (let deadlocks = 0; ; deadlocks++) {
+        for (let repeats = 0; ; repeats++) {
           try {
             return await transact(kind === "scan" ? scans : work, kind, statements);
           } catch (error) {
-            // The loser of a deadlock has changed nothing, and its statements do not depend on what it read.
-            if (!isDeadlock(error) || deadlocks === MAX_DEADLOCKS) throw toStoreError(error);
+            // It has changed nothing, and its statements do not depend on what it read.
+            if (!isWorthRepeating(error) || repeats === MAX_REPEATS) throw toStoreError(error);
           }
         }
       })
-      .finally(() => running.delete(results));
-    running.add(results);
+      .finally(() => running.delete(run));
+    const run: Run = { place: 0, results };
+    running.add(run);
     return results;
   }
 }

@@ -3,6 +3,8 @@ import type { Clock } from "../../time/clock.js";
 import type { Statement } from "../connection.js";
 import type { Dialect } from "../dialect.js";
 import type { Ddl } from "../migrations/migration.js";
+import { integer } from "../queries.js";
+import { Slot } from "../slot.js";
 import { accept } from "./accept.js";
 import { claim } from "./claim.js";
 import { PostgresConnection } from "./connection.js";
@@ -65,8 +67,9 @@ export function postgresDialect(database: string | PostgresPool, standIn?: Clock
     compiler: () => new PostgresQueryCompiler(),
     adapter: () => new PostgresAdapter(),
     ddl,
-    now: () => sql.raw(now()),
-    among: (column, values) => sql`${column} = any(${values}::text[])`,
+    now: () => (standIn ? integer(new Slot(() => Math.floor(standIn.now()))) : sql.raw(SERVER_TIME)),
+    among: (column, list) => sql`${column} = any(${list}::text[])`,
+    list: (values) => values,
     amongSelected: (column, query) => sql`${column} = any(array${query})`,
     locking: (query, skip) => (skip ? query.forUpdate().skipLocked() : query.forUpdate()),
     migrationLock,
@@ -76,6 +79,7 @@ export function postgresDialect(database: string | PostgresPool, standIn?: Clock
     endStalled,
     catchUp: async () => {},
     engine: (connection) => ({
+      acceptsAtOnce: () => 2,
       accept: (acceptance) => accept(connection, acceptance, now()),
       claim: (wanted) => claim(connection, wanted, now()),
       settle: (batch) => settle(connection, batch, now()),

@@ -9,13 +9,14 @@ function stateOf(error: unknown): string | undefined {
   return severity === undefined ? undefined : code;
 }
 
-export function isDeadlock(error: unknown): boolean {
-  return stateOf(error) === "40P01";
+/** It lost a deadlock, the host dropped the session's plans, or a migration outdated one. */
+export function isWorthRepeating(error: unknown): boolean {
+  return ["40P01", "26000", "0A000"].includes(stateOf(error) ?? "");
 }
 
 /** Data, constraints, syntax and limits. The rest are about the server, its disk, our rights or the way there. */
 function isAboutStatement(state: string): boolean {
-  return /^(0A|21|22|23|42|54)/.test(state) && state !== "42501";
+  return /^(0A|21|22|23|26|42|54)/.test(state) && state !== "42501";
 }
 
 function isBusy(state: string): boolean {

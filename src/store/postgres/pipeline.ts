@@ -1,8 +1,14 @@
 import type { Connection as Wire } from "pg";
-import { type Result, type Statement, Tripped, toRows } from "../connection.js";
+import { keyOf, type Result, type Row, type Statement, Tripped, toRows } from "../connection.js";
+import { type Plans, UNNAMED } from "./plans.js";
 import { parserOf, toParameter } from "./values.js";
 
 const INVALID_TEXT = "22P02";
+
+interface Column {
+  key: string;
+  parse(value: string): unknown;
+}
 
 /**
  * The server has to stop at a guard by itself, since the commit is already on its way. Plain SQL can only raise an
@@ -23,8 +29,7 @@ function trippedBy(guard: string, { message }: Error): Tripped | undefined {
 
 /**
  * Statements that go to the server in one write, as a pg "submittable". A transaction is then one round trip, and the
- * server never waits for this process while it holds a lock. They are unnamed, which suits every pooler, and has
- * each planned for the tables as they are now.
+ * server never waits for this process while it holds a lock.
  */
 export class Pipeline {
   readonly done: Promise<Result[]>;
@@ -32,13 +37,14 @@ export class Pipeline {
   callback?: (error: Error | null) => void;
   readonly #runs: { statement: Statement; values: readonly unknown[]; result: Result }[];
   readonly #results: Result[];
+  readonly #plans: Plans | undefined;
   #resolve!: (results: Result[]) => void;
   #reject!: (error: Error) => void;
   #current = 0;
-  #columns: { name: string; parse(value: string): unknown }[] | undefined;
-  #rows: unknown[][] = [];
+  #columns: Column[] | undefined;
 
-  constructor(statements: Statement[]) {
+  constructor(statements: Statement[], plans?: Plans) {
+    this.#plans = plans;
     this.#results = statements.map(() => ({ rows: [], changes: [] }));
     this.#runs = statements.flatMap((statement, index) =>
       (statement.each ?? [statement.parameters ?? []]).map((values) => ({
@@ -58,10 +64,16 @@ export class Pipeline {
     try {
       for (const { statement, values } of this.#runs) {
         const parameters = values.map(toParameter);
-        const text = statement.guard ? raising(statement.sql) : statement.sql;
+        const types = parameters.map(({ type }) => type);
+        const { name, isNew } = (statement.frequent && this.#plans?.for(statement.sql, types)) || UNNAMED;
+        if (isNew && name) wire.close({ type: "S", name }, true);
         // pg's declarations have the types as strings, but it writes them as numbers.
-        wire.parse({ name: "", text, types: parameters.map(({ type }) => type) as never }, true);
-        wire.bind({ values: parameters.map(({ value }) => value) }, true);
+        if (isNew)
+          wire.parse(
+            { name, text: statement.guard ? raising(statement.sql) : statement.sql, types: types as never },
+            true,
+          );
+        wire.bind({ statement: name, values: parameters.map(({ value }) => value) }, true);
         wire.describe({ type: "P" }, true);
         wire.execute({}, true);
       }
@@ -74,23 +86,28 @@ export class Pipeline {
   }
 
   handleRowDescription({ fields }: { fields: { name: string; dataTypeID: number }[] }): void {
-    this.#columns = fields.map(({ name, dataTypeID }) => ({ name, parse: parserOf(dataTypeID) }));
+    this.#columns = fields.map(({ name, dataTypeID }) => ({ key: keyOf(name), parse: parserOf(dataTypeID) }));
   }
 
   handleDataRow({ fields }: { fields: (string | null)[] }): void {
-    this.#rows.push(fields.map((value, index) => (value === null ? null : this.#columns?.[index]?.parse(value))));
+    const row: Row = {};
+    const columns = this.#columns as Column[];
+    for (let index = 0; index < columns.length; index++) {
+      const { key, parse } = columns[index] as Column;
+      const value = fields[index] as string | null;
+      row[key] = value === null ? null : parse(value);
+    }
+    this.#runs[this.#current]?.result.rows.push(row);
   }
 
   handleCommandComplete({ text }: { text: string }): void {
     const result = this.#runs[this.#current++]?.result as Result;
-    const names = this.#columns?.map(({ name }) => name);
-    if (names) for (const row of toRows(names, this.#rows)) result.rows.push(row);
-    else result.changes.push(Number(/\d+$/.exec(text)?.[0] ?? 0));
+    if (!this.#columns) result.changes.push(Number(/\d+$/.exec(text)?.[0] ?? 0));
     this.#columns = undefined;
-    this.#rows = [];
   }
 
   handleError(error: Error & { code?: string }): void {
+    this.#plans?.expire();
     const guard = this.#runs[this.#current]?.statement.guard;
     this.#reject((guard && error.code === INVALID_TEXT && trippedBy(guard, error)) || error);
     this.callback?.(error);

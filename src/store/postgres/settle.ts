@@ -2,14 +2,15 @@ import type { Connection, Statement } from "../connection.js";
 import type { Settlement } from "../engine.js";
 import { forAll, lockOrderingKeys, releaseHeads } from "./statements.js";
 
-// Each row finds its settlement in a JSON object, by delivery and lease. With a join instead, statistics from when
-// the queue was empty would have the planner walk the whole queue for every settlement.
-const TICKET = "(delivery_id || ' ' || coalesce(lease, ''))";
-const MATCHING = `delivery_id = ANY ($1::text[]) AND $2::jsonb ? ${TICKET}`;
+// IS TRUE keeps the settlements a hash table that rows are looked up in. As a join, statistics from when the queue was
+// empty would have the planner walk the whole queue for every settlement.
+const MATCHING = `delivery_id = ANY ($1::text[])
+  AND ((delivery_id, coalesce(lease, '')) IN (SELECT * FROM unnest($1::text[], $2::text[]))) IS TRUE`;
 
-function ticketOf({ deliveryId, lease }: Settlement): string {
-  return `${deliveryId} ${lease ?? ""}`;
-}
+/** Ends a statement whose `matched` has the rows that it changed, with the places of the settlements that found none. */
+const UNMATCHED = `
+  SELECT place FROM unnest($1::text[], $2::text[], $3::int[]) u (id, lease, place)
+  WHERE (id, lease) NOT IN (SELECT * FROM matched)`;
 
 const LOCK_ROWS = "SELECT FROM hookyard.queue WHERE delivery_id = ANY ($1::text[]) ORDER BY delivery_id FOR UPDATE";
 
@@ -21,38 +22,43 @@ const ATTEMPTS = `
   ON CONFLICT (delivery_id, number) DO UPDATE SET at = excluded.at, duration = excluded.duration, status = excluded.status,
     error_code = excluded.error_code, error = excluded.error, response = excluded.response`;
 
-function matching(settlements: Settlement[], value: (settlement: Settlement) => unknown): unknown[] {
-  const byTicket = Object.fromEntries(settlements.map((each) => [ticketOf(each), value(each)]));
-  return [settlements.map(({ deliveryId }) => deliveryId), JSON.stringify(byTicket)];
+type Placed = [place: number, settlement: Settlement];
+
+function placedValues([place, { deliveryId, lease }]: Placed): unknown[] {
+  return [deliveryId, lease ?? "", place];
 }
 
 /** One statement for each way of ending, of which a batch seldom has more than one. */
-function end(ended: Settlement[], now: string): Statement[] {
+function end(ended: Placed[], now: string): Statement[] {
   const sql = `
-    WITH gone AS (DELETE FROM hookyard.queue WHERE ${MATCHING} RETURNING delivery_id, ${TICKET} AS ticket),
+    WITH matched AS (DELETE FROM hookyard.queue WHERE ${MATCHING} RETURNING delivery_id, coalesce(lease, '')),
     ended AS (
-      UPDATE hookyard.deliveries SET state = $3, reason = $4, settled_at = ${now}
-      WHERE id = ANY (ARRAY(SELECT delivery_id FROM gone)))
-    SELECT ticket FROM gone`;
-  const reasonOf = ({ next }: Settlement): string | null => ("reason" in next ? next.reason : null);
-  return [...new Set(ended.map(reasonOf))].map((reason) => {
+      UPDATE hookyard.deliveries SET state = $4, reason = $5, settled_at = ${now}
+      WHERE id = ANY (ARRAY(SELECT delivery_id FROM matched)))
+    ${UNMATCHED}`;
+  const reasonOf = ([, { next }]: Placed): string | null => ("reason" in next ? next.reason : null);
+  return [...new Set(ended.map(reasonOf))].flatMap((reason) => {
     const alike = ended.filter((each) => reasonOf(each) === reason);
-    return { sql, parameters: [...matching(alike, () => 0), alike[0]?.next.state, reason] };
+    return forAll(alike, sql, placedValues, alike[0]?.[1].next.state, reason);
   });
 }
 
-function requeue(requeued: Settlement[], now: string): Statement[] {
-  if (requeued.length === 0) return [];
-  const [wait, refund] = [0, 1].map((index) => `($2::jsonb -> ${TICKET} ->> ${index})::bigint`);
+function requeue(requeued: Placed[], now: string): Statement[] {
+  const [wait, refund] = [0, 1].map(
+    (index) => `($4::jsonb -> (delivery_id || coalesce(lease, '')) ->> ${index})::bigint`,
+  );
   const sql = `
-    WITH held AS MATERIALIZED (SELECT delivery_id, ${TICKET} AS ticket FROM hookyard.queue WHERE ${MATCHING} FOR UPDATE),
+    WITH matched AS MATERIALIZED (SELECT delivery_id, coalesce(lease, '') FROM hookyard.queue WHERE ${MATCHING} FOR UPDATE),
     requeued AS (
       UPDATE hookyard.queue SET status = CASE WHEN ${wait} > 0 THEN 'waiting' ELSE 'ready' END,
         due_at = ${now} + ${wait}, attempts = attempts - ${refund}, lease = NULL
-      WHERE delivery_id = ANY (ARRAY(SELECT delivery_id FROM held)))
-    SELECT ticket FROM held`;
-  const change = ({ next }: Settlement): unknown => "wait" in next && [Math.ceil(next.wait), Number(next.refund)];
-  return [{ sql, parameters: matching(requeued, change) }];
+      WHERE delivery_id = ANY (ARRAY(SELECT delivery_id FROM matched)))
+    ${UNMATCHED}`;
+  const changes = requeued.map(([, { deliveryId, lease, next }]) => [
+    deliveryId + (lease ?? ""),
+    "wait" in next && [Math.ceil(next.wait), Number(next.refund)],
+  ]);
+  return forAll(requeued, sql, placedValues, JSON.stringify(Object.fromEntries(changes)));
 }
 
 function recordAttempts(settlements: Settlement[]): Statement[] {
@@ -72,8 +78,15 @@ export async function settle(
   now: string,
 ): Promise<boolean[]> {
   const ended = settlements.filter(({ next }) => next.state !== "pending");
-  const requeued = settlements.filter(({ next }) => next.state === "pending");
-  const changes = [...end(ended, now), ...requeue(requeued, now)];
+  const placed = [...settlements.entries()];
+  const isRequeued = ([, { next }]: Placed): boolean => next.state === "pending";
+  const changes = [
+    ...end(
+      placed.filter((each) => !isRequeued(each)),
+      now,
+    ),
+    ...requeue(placed.filter(isRequeued), now),
+  ];
   // What `before` sees of a lease has to stay true, and several changes have to take their rows in one order.
   const locked = before.length > 0 || changes.length > 1 ? settlements : [];
   const opening = [
@@ -87,6 +100,6 @@ export async function settle(
     ...recordAttempts(settlements),
     ...releaseHeads(ended, now),
   ]);
-  const matched = new Set(results.slice(opening.length).flatMap(({ rows }) => rows.map(({ ticket }) => ticket)));
-  return settlements.map((each) => matched.delete(ticketOf(each)));
+  const unmatched = new Set(results.slice(opening.length).flatMap(({ rows }) => rows.map(({ place }) => place)));
+  return settlements.map((_, place) => !unmatched.has(place));
 }

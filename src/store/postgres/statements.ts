@@ -14,7 +14,7 @@ export function forAll<Item>(
   if (items.length === 0) return [];
   const rows = items.map(values);
   const columns = (rows[0] as unknown[]).map((_, index) => rows.map((row) => row[index]));
-  return [{ sql, parameters: [...columns, ...more] }];
+  return [{ sql, parameters: [...columns, ...more], frequent: true }];
 }
 
 interface Keyed {

@@ -25,6 +25,13 @@ function element(value: unknown): string {
   return typeof value === "number" ? String(Math.round(value)) : `"${String(value).replace(/["\\]/g, "\\$&")}"`;
 }
 
+/** Without escapes or fractions, an array's JSON is its text but for the brackets, and far quicker to make. */
+function textArray(values: unknown[]): string {
+  const json = JSON.stringify(values);
+  const isPlain = !json.includes("\\") && values.every((value) => typeof value !== "number" || Number.isInteger(value));
+  return isPlain ? `{${json.slice(1, -1)}}` : text(`{${values.map(element).join(",")}}`);
+}
+
 /** As text, bytes would take twice the room and have to be parsed. */
 function bytesArray(items: (Uint8Array | null | undefined)[]): Buffer {
   const header = [1, 1, BYTES, items.length, 1];
@@ -47,8 +54,9 @@ export function toParameter(value: unknown): Parameter {
   if (value instanceof Uint8Array)
     return { type: BYTES, value: Buffer.from(value.buffer, value.byteOffset, value.length) };
   if (!Array.isArray(value)) return { type: INFERRED, value: text(String(value)) };
-  if (value.some((item) => item instanceof Uint8Array)) return { type: BYTES_ARRAY, value: bytesArray(value) };
-  return { type: INFERRED, value: text(`{${value.map(element).join(",")}}`) };
+  if (value.find((item) => item !== null && item !== undefined) instanceof Uint8Array)
+    return { type: BYTES_ARRAY, value: bytesArray(value) };
+  return { type: INFERRED, value: textArray(value) };
 }
 
 export function parserOf(type: number): (value: string) => unknown {

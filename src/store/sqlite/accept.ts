@@ -3,93 +3,104 @@ import { refusalOf } from "../acceptance.js";
 import type { Connection, Statement } from "../connection.js";
 import type { Acceptance, AcceptResult, Engine, Holder, NewDelivery, NewMessage, NewRequest } from "../engine.js";
 import { findHolders, isDuplicateError, type Known } from "./duplicates.js";
-import { forEach, releaseHeads } from "./statements.js";
+import { takeKeys } from "./new-keys.js";
+import { batched, forEach, releaseHeads } from "./statements.js";
 
-const STALE_CHANNELS = `
-  SELECT key AS channel FROM json_each(?) WHERE value <> coalesce((SELECT version FROM hookyard_channels WHERE name = key), '')`;
+const refuseStale = batched<[channel: string, version: string]>({
+  sql: (values) => `
+    SELECT column1 AS channel FROM (${values})
+    WHERE column2 <> coalesce((SELECT version FROM hookyard_channels WHERE name = column1), '')`,
+  row: (values, [channel, version]) => values.push(channel, version),
+  guard: "stale",
+});
 
 // OR ROLLBACK spares SQLite a journal for each statement. Any error ends the whole transaction anyway.
-const KEY = `
-  INSERT OR ROLLBACK INTO hookyard_idempotency_keys (channel, key, digest, message_id, created_at) VALUES (?, ?, ?, ?, ?)`;
-const EVENT =
-  "INSERT OR ROLLBACK INTO hookyard_events (source_id, event_id, message_id, received_at) VALUES (?, ?, ?, ?)";
+const insertEvents = batched<NewMessage>({
+  sql: (values) => `INSERT OR ROLLBACK INTO hookyard_events (source_id, event_id, message_id, received_at) ${values}`,
+  row: (values, { id, event, createdAt }) => values.push(event?.sourceId, event?.eventId, id, createdAt),
+});
 const LAST_EVENT = "SELECT max(id) AS serial FROM hookyard_events";
-const MESSAGE = `
-  INSERT OR ROLLBACK INTO hookyard_messages (id, channel, type, actor, ordering_key, deliver_at, size, request_id, created_at)
-  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`;
-const PAYLOAD = "INSERT OR ROLLBACK INTO hookyard_payloads (id, headers, bytes) VALUES (?, ?, ?)";
+
+const insertMessages = batched<NewMessage>({
+  sql: (values) => `
+    INSERT OR ROLLBACK INTO hookyard_messages (id, channel, type, actor, ordering_key, deliver_at, size, request_id, created_at)
+    ${values}`,
+  row: (values, { id, channel, type, actor, orderingKey, deliverAt, bytes, requestId, createdAt }) =>
+    values.push(id, channel, type, actor, orderingKey, deliverAt, bytes.length, requestId, createdAt),
+});
+
+const insertPayloads = batched<NewMessage>({
+  sql: (values) => `INSERT OR ROLLBACK INTO hookyard_payloads (id, headers, bytes) ${values}`,
+  row: (values, { id, headers, bytes }) => values.push(id, headers, bytes),
+});
 
 // Selecting from the message leaves out whatever belongs to a duplicate, which was not inserted.
 const REQUEST =
   "INSERT INTO hookyard_payloads (id, bytes) SELECT request_id, ? FROM hookyard_messages WHERE request_id = ? LIMIT 1";
-const DELIVERY = `
-  INSERT OR ROLLBACK INTO hookyard_deliveries (id, subscription_id, retry_of, created_at, message_id, channel, type, state)
-  SELECT ?, ?, ?, ?, id, channel, type, 'pending' FROM hookyard_messages WHERE id = ?`;
+const OF_MESSAGE = "CROSS JOIN hookyard_messages m ON m.id = column3";
+
+const insertDeliveries = batched<NewDelivery>({
+  sql: (values) => `
+    INSERT OR ROLLBACK INTO hookyard_deliveries (id, subscription_id, message_id, retry_of, created_at, channel, type, state)
+    SELECT v.*, m.channel, m.type, 'pending' FROM (${values}) v ${OF_MESSAGE}`,
+  row: (values, { id, subscriptionId, messageId, retryOf, createdAt }) =>
+    values.push(id, subscriptionId, messageId, retryOf, createdAt),
+});
 const FILTER_ERROR = `
   UPDATE hookyard_deliveries SET state = 'failed', reason = 'filter_error', error = ?, settled_at = ? WHERE id = ?`;
 
 const QUEUE =
-  "INSERT OR ROLLBACK INTO hookyard_queue (delivery_id, subscription_id, due_at, first_due_at, message_id, size";
-const UNORDERED = `${QUEUE}, status, attempts, lease) SELECT ?, ?, ?, ?, id, size, ?, ?, ? FROM hookyard_messages WHERE id = ?`;
-const ORDERED = `${QUEUE}, status, attempts, ordering_key, position)
-  SELECT ?, ?, ?, ?, id, size, 'held', 0, ?,
+  "INSERT OR ROLLBACK INTO hookyard_queue (delivery_id, subscription_id, message_id, size, first_due_at, due_at, status, attempts";
+
+const queueLeased = batched<NewDelivery>({
+  sql: (values) => `${QUEUE}, lease)
+    SELECT column1, column2, m.id, m.size, @now, @now + column4, 'leased', 1, @lease FROM (${values}) ${OF_MESSAGE}`,
+  row: (values, { id, subscriptionId, messageId, leaseFor }) => values.push(id, subscriptionId, messageId, leaseFor),
+});
+
+const queueUnordered = batched<NewDelivery>({
+  sql: (values) => `${QUEUE})
+    SELECT column1, column2, m.id, m.size, max(column4, @now), max(column4, @now), iif(column4 > @now, 'waiting', 'ready'), 0
+    FROM (${values}) ${OF_MESSAGE}`,
+  row: (values, { id, subscriptionId, messageId, dueAt }) => values.push(id, subscriptionId, messageId, dueAt ?? 0),
+});
+
+/** One at a time, since each takes its place behind the one before. */
+const QUEUE_ORDERED = `${QUEUE}, ordering_key, position)
+  SELECT ?, ?, id, size, ?, ?, 'held', 0, ?,
     coalesce((SELECT max(position) FROM hookyard_queue WHERE subscription_id = ? AND ordering_key = ?), 0) + 1
   FROM hookyard_messages WHERE id = ?`;
 
-function messageValues(message: NewMessage): unknown[] {
-  const { id, channel, type, actor, orderingKey, deliverAt, bytes, requestId, createdAt } = message;
-  return [id, channel, type, actor, orderingKey, deliverAt, bytes.length, requestId, createdAt];
-}
-
 function messageStatements(messages: NewMessage[], events: NewMessage[], requests: NewRequest[]): Statement[] {
-  const keyed = messages.filter(({ idempotency }) => idempotency);
   return [
-    ...forEach(keyed, KEY, ({ id, channel, idempotency, createdAt }) => [
-      channel,
-      idempotency?.key,
-      idempotency?.digest,
-      id,
-      createdAt,
-    ]),
-    ...forEach(events, EVENT, ({ id, event, createdAt }) => [event?.sourceId, event?.eventId, id, createdAt]),
-    ...forEach(messages, MESSAGE, messageValues),
-    ...forEach(messages, PAYLOAD, ({ id, headers, bytes }) => [id, headers, bytes]),
+    ...takeKeys(messages.filter(({ idempotency }) => idempotency)),
+    ...insertEvents(events),
+    ...insertMessages(messages),
+    ...insertPayloads(messages),
     ...forEach(requests, REQUEST, ({ id, bytes }) => [bytes, id]),
   ];
 }
 
 function deliveryStatements({ deliveries, lease }: Acceptance, now: number): Statement[] {
-  const failed = deliveries.filter(({ filterError }) => filterError !== null);
-  const unordered = deliveries.filter(({ filterError, orderingKey }) => filterError === null && orderingKey === null);
-  const ordered = deliveries.filter(({ filterError, orderingKey }) => filterError === null && orderingKey !== null);
-  const dueAtOf = ({ dueAt }: NewDelivery): number => Math.max(dueAt ?? now, now);
+  const [failed, leased, unordered, ordered]: [NewDelivery[], NewDelivery[], NewDelivery[], NewDelivery[]] = [
+    [],
+    [],
+    [],
+    [],
+  ];
+  for (const delivery of deliveries) {
+    if (delivery.filterError !== null) failed.push(delivery);
+    else if (delivery.orderingKey !== null) ordered.push(delivery);
+    else (delivery.leaseFor === null ? unordered : leased).push(delivery);
+  }
   return [
-    ...forEach(deliveries, DELIVERY, (each) => [
-      each.id,
-      each.subscriptionId,
-      each.retryOf,
-      each.createdAt,
-      each.messageId,
-    ]),
+    ...insertDeliveries(deliveries),
     ...forEach(failed, FILTER_ERROR, ({ id, filterError }) => [filterError, now, id]),
-    ...forEach(unordered, UNORDERED, (delivery) => {
-      const { id, subscriptionId, messageId, leaseFor } = delivery;
-      if (leaseFor !== null) return [id, subscriptionId, now + leaseFor, now, "leased", 1, lease, messageId];
-      const dueAt = dueAtOf(delivery);
-      return [id, subscriptionId, dueAt, dueAt, dueAt > now ? "waiting" : "ready", 0, null, messageId];
-    }),
-    ...forEach(ordered, ORDERED, (delivery) => {
-      const { id, subscriptionId, messageId, orderingKey } = delivery;
-      return [
-        id,
-        subscriptionId,
-        dueAtOf(delivery),
-        dueAtOf(delivery),
-        orderingKey,
-        subscriptionId,
-        orderingKey,
-        messageId,
-      ];
+    ...queueLeased(leased, { now, lease }),
+    ...queueUnordered(unordered, { now }),
+    ...forEach(ordered, QUEUE_ORDERED, ({ id, subscriptionId, messageId, orderingKey, dueAt }) => {
+      const at = Math.max(dueAt ?? now, now);
+      return [id, subscriptionId, at, at, orderingKey, subscriptionId, orderingKey, messageId];
     }),
     ...releaseHeads(ordered, now),
   ];
@@ -106,7 +117,7 @@ async function insert(
   const events = messages.filter(({ event }) => event);
   const results = await connection.write([
     ...acceptance.before,
-    { sql: STALE_CHANNELS, parameters: [JSON.stringify(Object.fromEntries(acceptance.versions))], guard: "stale" },
+    ...refuseStale([...acceptance.versions]),
     ...messageStatements(messages, events, acceptance.requests),
     ...deliveryStatements(acceptance, now),
     ...acceptance.after,

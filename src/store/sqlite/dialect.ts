@@ -5,22 +5,29 @@ import type { Connection } from "../connection.js";
 import type { Dialect } from "../dialect.js";
 import type { Engine } from "../engine.js";
 import { integer } from "../queries.js";
+import { Slot } from "../slot.js";
 import { createAccept } from "./accept.js";
-import { CATCH_UP, catchUp, UNLISTED_ROWS } from "./catch-up.js";
+import { catchUp, createCatchUpSchedule } from "./catch-up.js";
 import { claim } from "./claim.js";
 import { SqliteConnection } from "./connection.js";
 import { settle } from "./settle.js";
 
+/** Where even the quickest commits take longer, the sync is most of one, and a second under way would only add a sync. */
+const QUICK_COMMIT_MS = 2.5;
+
 function engine(connection: Connection, clock: Clock): Engine {
-  // Starts full, so that processes too short-lived to fill it cannot let unlisted rows pile up.
-  let unlisted = UNLISTED_ROWS;
   const accept = createAccept(connection, clock);
+  const dueAfter = createCatchUpSchedule(clock);
+  let quickest = Number.POSITIVE_INFINITY;
   return {
-    accept(acceptance) {
-      unlisted += acceptance.messages.length + acceptance.deliveries.length;
-      if (unlisted < UNLISTED_ROWS) return accept(acceptance);
-      unlisted = 0;
-      return accept({ ...acceptance, after: [...acceptance.after, ...CATCH_UP] });
+    // With two, the host prepares one while the worker commits the other.
+    acceptsAtOnce: () => (quickest < QUICK_COMMIT_MS ? 2 : 1),
+    async accept(acceptance) {
+      const startedAt = clock.elapsed();
+      const result = await accept({ ...acceptance, after: [...acceptance.after, ...dueAfter(acceptance)] });
+      // Old records fade, since a disk can slow down.
+      quickest = Math.min(quickest * 1.0005, clock.elapsed() - startedAt);
+      return result;
     },
     claim: (wanted) => claim(connection, wanted, clock.now()),
     settle: (batch) => settle(connection, batch, clock.now()),
@@ -47,8 +54,9 @@ export function sqliteDialect(path: string, clock: Clock): Dialect {
       compress: () => [],
       listedAtAccept: 0,
     },
-    now: () => integer(clock.now()),
-    among: (column, values) => sql`${column} in (select value from json_each(${JSON.stringify(values)}))`,
+    now: () => integer(new Slot(() => clock.now())),
+    among: (column, list) => sql`${column} in (select value from json_each(${list}))`,
+    list: (values) => JSON.stringify(values),
     amongSelected: (column, query) => sql`${column} in ${query}`,
     // A write transaction has the whole file to itself.
     locking: (query) => query,

@@ -1,29 +1,28 @@
-import type { Connection } from "../connection.js";
+import { type Connection, Tripped } from "../connection.js";
 import type { Holder, NewMessage } from "../engine.js";
+import { findKeys, KEY_TAKEN } from "./new-keys.js";
 import { forEach } from "./statements.js";
 
 export type Known = Holder & { digest?: string };
 
-const KEY_HOLDER =
-  "SELECT ? AS id, message_id, created_at, digest FROM hookyard_idempotency_keys WHERE channel = ? AND key = ?";
 const EVENT_HOLDER = `
   SELECT ? AS id, message_id, received_at AS created_at, id AS serial FROM hookyard_events WHERE source_id = ? AND event_id = ?`;
 
 export function isDuplicateError(error: unknown): boolean {
-  return (
-    error instanceof Error && /^UNIQUE constraint failed: hookyard_(idempotency_keys|events)\./.test(error.message)
-  );
+  if (error instanceof Tripped) return error.guard === KEY_TAKEN;
+  return error instanceof Error && /^UNIQUE constraint failed: hookyard_(new_keys_index|events)\./.test(error.message);
 }
 
 /** By message id, what already holds each one's key or event id: a stored message, or an earlier one of these. */
 export async function findHolders(connection: Connection, messages: NewMessage[]): Promise<Map<string, Known>> {
   const keyed = messages.filter(({ idempotency }) => idempotency);
   const named = messages.filter(({ event }) => event && event.eventId !== null);
-  const reads = [
-    ...forEach(keyed, KEY_HOLDER, ({ id, channel, idempotency }) => [id, channel, idempotency?.key]),
+  if (keyed.length + named.length === 0) return new Map();
+  const results = await connection.write([
+    ...findKeys(keyed),
     ...forEach(named, EVENT_HOLDER, ({ id, event }) => [id, event?.sourceId, event?.eventId]),
-  ];
-  const rows = (await Promise.all(reads.map((read) => connection.read(read)))).flat();
+  ]);
+  const rows = results.flatMap((result) => result.rows);
   const holders = new Map(rows.map((row) => [row.id as string, row as unknown as Known]));
 
   const firsts = new Map<string, Known>();

@@ -6,6 +6,13 @@ const PREFIX = "hookyard_";
 const ROWS_AT_ONCE = 5000;
 const BYTES_AT_ONCE: number = 8 * 1024 * 1024;
 
+const NEW_KEYS = `${PREFIX}new_keys`;
+const ROWS: Record<string, string> = {
+  // What an erased payload leaves in its place is of use to this file alone.
+  hookyard_payloads: `hookyard_payloads WHERE id NOT GLOB '${blankId("msg_*")}'`,
+  hookyard_idempotency_keys: `(SELECT * FROM hookyard_idempotency_keys UNION ALL SELECT * FROM ${NEW_KEYS})`,
+};
+
 export interface ExportedTable {
   name: string;
   columns: string[];
@@ -39,8 +46,7 @@ function describe(database: Database.Database, table: string): ExportedTable {
       .prepare(sql)
       .pluck()
       .get(...parameters);
-  // What an erased payload leaves in its place is of use to this file alone.
-  const rows = table === `${PREFIX}payloads` ? `"${table}" WHERE id NOT GLOB '${blankId("msg_*")}'` : `"${table}"`;
+  const rows = ROWS[table] ?? `"${table}"`;
   const all = database.prepare<[], unknown[]>(`SELECT * FROM ${rows}`).raw();
   return {
     name: table.slice(PREFIX.length),
@@ -58,7 +64,9 @@ export function exportFrom(path: string): Export {
     database.pragma("locking_mode = EXCLUSIVE");
     database.exec("BEGIN EXCLUSIVE");
     const names = database.prepare("SELECT name FROM sqlite_schema WHERE type = 'table' AND name GLOB ?").pluck();
-    const tables = (names.all(`${PREFIX}*`) as string[]).map((table) => describe(database, table));
+    const tables = (names.all(`${PREFIX}*`) as string[])
+      .filter((table) => table !== NEW_KEYS)
+      .map((table) => describe(database, table));
     return { tables, close: () => void database.close() };
   } catch (error) {
     database.close();

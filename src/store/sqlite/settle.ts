@@ -1,11 +1,19 @@
 import type { Connection, Statement } from "../connection.js";
 import type { Next, Settlement } from "../engine.js";
-import { forEach, releaseHeads } from "./statements.js";
+import { batched, forEach, releaseHeads } from "./statements.js";
 
 // Replacing makes a repeat harmless, and lets a late outcome overwrite the note that its lease ran out.
-const ATTEMPT = `
-  INSERT OR REPLACE INTO hookyard_attempts (delivery_id, number, at, duration, status, error_code, error, response)
-  SELECT id, ?, ?, ?, ?, ?, ?, ? FROM hookyard_deliveries WHERE id = ?`;
+const insertAttempts = batched<Settlement>({
+  sql: (values) => `
+    INSERT OR ROLLBACK INTO hookyard_attempts (delivery_id, number, at, duration, status, error_code, error, response)
+    SELECT * FROM (${values}) WHERE EXISTS (SELECT 1 FROM hookyard_deliveries WHERE id = column1)
+    ON CONFLICT DO UPDATE SET at = excluded.at, duration = excluded.duration, status = excluded.status,
+      error_code = excluded.error_code, error = excluded.error, response = excluded.response`,
+  row(values, { deliveryId, attempt }) {
+    const { number, at, duration, status, errorCode, error, response } = attempt as NonNullable<typeof attempt>;
+    values.push(deliveryId, number, at, duration, status, errorCode, error, response);
+  },
+});
 const END = `
   UPDATE OR ROLLBACK hookyard_deliveries SET state = ?, reason = ?, settled_at = ?
   WHERE id = (SELECT delivery_id FROM hookyard_queue WHERE delivery_id = ? AND lease IS ?)`;
@@ -28,18 +36,7 @@ export async function settle(
   });
   const statements = [
     ...before,
-    ...forEach(attempted, ATTEMPT, ({ deliveryId, attempt: each }) => {
-      return [
-        each?.number,
-        each?.at,
-        each?.duration,
-        each?.status,
-        each?.errorCode,
-        each?.error,
-        each?.response,
-        deliveryId,
-      ];
-    }),
+    ...insertAttempts(attempted),
     ...forEach(ended, END, ({ deliveryId, lease, next }) => [
       next.state,
       "reason" in next ? next.reason : null,

@@ -43,7 +43,8 @@ export class SqliteThread {
   ended = false;
   readonly #path: string;
   readonly #worker: Worker;
-  readonly #waiting = new Map<number, { resolve(response: Response): void; reject(error: Error): void }>();
+  /** In the order asked, which is nearly the order answered. */
+  readonly #waiting: { id: number; resolve(response: Response): void; reject(error: Error): void }[] = [];
   #lastId = 0;
 
   constructor(options: Omit<WorkerOptions, "busyTimeout">) {
@@ -58,10 +59,10 @@ export class SqliteThread {
     });
     this.#worker.on("message", (responses: Response[]) => {
       for (const response of responses) {
-        this.#waiting.get(response.id)?.resolve(response);
-        this.#waiting.delete(response.id);
+        const place = this.#waiting.findIndex(({ id }) => id === response.id);
+        if (place !== -1) this.#waiting.splice(place, 1)[0]?.resolve(response);
       }
-      if (this.#waiting.size === 0) this.#worker.unref();
+      if (this.#waiting.length === 0) this.#worker.unref();
     });
     this.#worker.on("error", (error: Error) => this.#die(error));
     this.#worker.on("exit", () => this.#die(new Error("its thread ended")));
@@ -84,8 +85,8 @@ export class SqliteThread {
   #ask(request: Request): Promise<Response> {
     return new Promise((resolve, reject) => {
       this.#worker.postMessage(request);
-      if (this.#waiting.size === 0) this.#worker.ref();
-      this.#waiting.set(request.id, { resolve, reject });
+      if (this.#waiting.length === 0) this.#worker.ref();
+      this.#waiting.push({ id: request.id, resolve, reject });
     });
   }
 
@@ -93,7 +94,6 @@ export class SqliteThread {
     this.ended = true;
     const code = cause.code?.startsWith("SQLITE_BUSY") ? cause.code : "SQLITE_CANTOPEN";
     const message = withRemedy(cause);
-    for (const { reject } of this.#waiting.values()) reject(toError(this.#path, { code, message }));
-    this.#waiting.clear();
+    for (const { reject } of this.#waiting.splice(0)) reject(toError(this.#path, { code, message }));
   }
 }

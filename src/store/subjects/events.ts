@@ -1,7 +1,6 @@
 import { sql } from "kysely";
 import type { Range } from "../../input/page.js";
-import type { Statement } from "../connection.js";
-import { below, statement } from "../queries.js";
+import { below, reusable } from "../queries.js";
 import { Subject } from "./subject.js";
 
 export interface StoredEvent {
@@ -18,7 +17,12 @@ export interface StoredEvent {
 
 /** An event's row outlives its message, to recognise repeats. Without its message it is not shown. */
 export class EventStore extends Subject {
-  #ofMessage: Statement | undefined;
+  readonly #ofMessage = reusable(({ messageId }: { messageId: string }) =>
+    this.#events()
+      .leftJoin("payloads as p", "p.id", "m.requestId")
+      .select(sql<number | null>`length(p.bytes)`.as("requestSize"))
+      .where("e.messageId", "=", messageId),
+  );
 
   #events() {
     return this.q.db
@@ -48,14 +52,7 @@ export class EventStore extends Subject {
 
   /** `requestSize` is that of the batch that it came in, while that is stored. */
   ofMessage(messageId: string): Promise<(StoredEvent & { requestSize: number | null }) | undefined> {
-    // Every attempt of a handler asks this, so it is compiled once.
-    this.#ofMessage ??= statement(
-      this.#events()
-        .leftJoin("payloads as p", "p.id", "m.requestId")
-        .select(sql<number | null>`length(p.bytes)`.as("requestSize"))
-        .where("e.messageId", "=", ""),
-    );
-    return this.q.connection.read({ sql: this.#ofMessage.sql, parameters: [messageId] }).then(([row]) => row as never);
+    return this.q.one(this.#ofMessage({ messageId }));
   }
 
   /** A batch's whole body. */

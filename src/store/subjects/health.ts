@@ -1,7 +1,7 @@
 import { type RawBuilder, sql } from "kysely";
 import type { Channel } from "../channel.js";
 import type { Statement } from "../connection.js";
-import { equals, guard, integer, statement } from "../queries.js";
+import { equals, guard, integer, reusable, statement } from "../queries.js";
 import type { PauseReason } from "../tables.js";
 import { Subject } from "./subject.js";
 import { touchChannel } from "./subscriptions.js";
@@ -34,19 +34,28 @@ export interface HealthChange {
 }
 
 export class HealthStore extends Subject {
+  readonly #anyCleared = reusable(({ succeeded }: { succeeded: string[] }) =>
+    this.q.db.selectFrom("subscriptions").select("id").where(this.#cleared(succeeded)).limit(1),
+  );
+
+  /** Those of them that were unwell. */
+  #cleared(succeeded: string[]): RawBuilder<boolean> {
+    return sql`(${this.q.among("id", succeeded)} and (failing_since is not null or was_down = 1))`;
+  }
+
   async record(input: { succeeded: string[]; failing: Failing[]; breaker: Breaker }): Promise<HealthChange> {
     const { succeeded, failing, breaker } = input;
     const { db, dialect } = this.q;
-    const unwell = sql<boolean>`(failing_since is not null or was_down = 1)`;
-    const cleared = sql<boolean>`(${this.q.among("id", succeeded)} and ${unwell})`;
-    const changing = sql<boolean>`(${cleared} or ${this.q.among(
-      "id",
-      failing.map((each) => each.subscriptionId),
-    )})`;
     // Nearly always all is well, and a read is all that it costs.
-    const affected = db.selectFrom("subscriptions").select("id").where(changing);
-    if (failing.length === 0 && !(await this.q.one(affected.limit(1)))) return { recovered: [], failing: [] };
+    if (failing.length === 0 && !(await this.q.one(this.#anyCleared({ succeeded }))))
+      return { recovered: [], failing: [] };
 
+    const cleared = this.#cleared(succeeded);
+    const failingIds = failing.map((each) => each.subscriptionId);
+    const affected = db
+      .selectFrom("subscriptions")
+      .select("id")
+      .where(sql<boolean>`(${cleared} or ${this.q.among("id", failingIds)})`);
     const [, successes, ...failures] = await this.q.write(
       dialect.locking(affected.orderBy("id")),
       db

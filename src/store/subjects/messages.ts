@@ -2,7 +2,7 @@ import { type RawBuilder, type SqlBool, sql } from "kysely";
 import type { Range } from "../../input/page.js";
 import { firstIdAt, type IdPrefix } from "../../time/ids.js";
 import type { Reach } from "../channel.js";
-import { alsoEquals, below, equals, inReach, is, type Queries } from "../queries.js";
+import { alsoEquals, below, equals, inReach, is, type Queries, reusable } from "../queries.js";
 import type { Flag, MessageRow } from "../tables.js";
 import { Subject } from "./subject.js";
 
@@ -49,6 +49,14 @@ export async function isRareType(
 }
 
 export class MessageStore extends Subject {
+  readonly #contents = reusable(({ ids }: { ids: string[] }) =>
+    this.q.db
+      .selectFrom("messages as m")
+      .innerJoin("payloads as p", "p.id", "m.id")
+      .select(["m.id", "m.type", "p.bytes", "p.headers"])
+      .where(this.q.among("m.id", ids)),
+  );
+
   #messages(reach: Reach) {
     return this.q.db
       .selectFrom("messages as m")
@@ -78,7 +86,6 @@ export class MessageStore extends Subject {
 
   /** Leaves out those whose payload is erased. */
   contents(ids: string[]): Promise<Content[]> {
-    const messages = this.q.db.selectFrom("messages as m").innerJoin("payloads as p", "p.id", "m.id");
-    return this.q.all(messages.select(["m.id", "m.type", "p.bytes", "p.headers"]).where(this.q.among("m.id", ids)));
+    return this.q.all(this.#contents({ ids }));
   }
 }

@@ -1,11 +1,13 @@
 import { type RawBuilder, sql } from "kysely";
 import type { Statement } from "../connection.js";
 import { HostOutbox } from "../host/host-outbox.js";
-import { guard, integer, statement } from "../queries.js";
+import { guard, integer, reusable, statement } from "../queries.js";
 import type { OutboxRow } from "../tables.js";
 import { Subject } from "./subject.js";
 
 export type OutboxEntry = OutboxRow & { position: number };
+
+type NoticeInput = OutboxRow & { deliveryId: string; lease: string };
 
 /** Another worker relayed one of the rows first. */
 export const RELAYED = "relayed";
@@ -13,12 +15,23 @@ export const RELAYED = "relayed";
 /** Messages written by a transaction that cannot fan them out: a host's own, or one that records an outcome. */
 export class OutboxStore extends Subject {
   readonly host: HostOutbox = new HostOutbox(this.q);
+  readonly #notices = {
+    none: reusable((input: NoticeInput) => this.#notice("none", input)),
+    delivery: reusable((input: NoticeInput) => this.#notice("delivery", input)),
+    lease: reusable((input: NoticeInput) => this.#notice("lease", input)),
+  };
+  readonly #next = reusable((input: { limit: number; maxBytes: number }) => this.#oldest(input));
 
   /**
    * A message for the operator's channel, unless nobody listens there. With `about`, also unless that delivery exists
    * and, if a lease is given, still has it.
    */
   notice(row: OutboxRow, about?: { deliveryId: string; lease?: string | null }): Statement {
+    const condition = about === undefined ? "none" : about.lease === undefined ? "delivery" : "lease";
+    return this.#notices[condition]({ ...row, deliveryId: about?.deliveryId ?? "", lease: about?.lease ?? "" });
+  }
+
+  #notice(condition: "none" | "delivery" | "lease", row: NoticeInput) {
     const { db } = this.q;
     const text = (value: string): RawBuilder<string> => sql`cast(${value} as text)`;
     const listeners = db
@@ -30,9 +43,9 @@ export class OutboxStore extends Subject {
       .selectFrom("deliveries as d")
       .leftJoin("queue as q", "q.deliveryId", "d.id")
       .select("d.id")
-      .where("d.id", "=", about?.deliveryId ?? "")
-      .$if(about?.lease !== undefined, (each) =>
-        each.where("d.state", "=", "pending").where(sql`coalesce(q.lease, '')`, "=", about?.lease ?? ""),
+      .where("d.id", "=", row.deliveryId)
+      .$if(condition === "lease", (each) =>
+        each.where("d.state", "=", "pending").where(sql`coalesce(q.lease, '')`, "=", row.lease),
       );
     const values = db
       .selectNoFrom([
@@ -43,14 +56,16 @@ export class OutboxStore extends Subject {
         integer(row.createdAt).as("createdAt"),
       ])
       .where(({ exists }) => exists(listeners))
-      .$if(about !== undefined, (each) => each.where(({ exists }) => exists(delivery)));
-    return statement(
-      db.insertInto("outbox").columns(["id", "channel", "type", "bytes", "createdAt"]).expression(values),
-    );
+      .$if(condition !== "none", (each) => each.where(({ exists }) => exists(delivery)));
+    return db.insertInto("outbox").columns(["id", "channel", "type", "bytes", "createdAt"]).expression(values);
   }
 
   /** The oldest rows, up to `limit` and, beyond the first, to `maxBytes`. Always from the start: a cursor would skip late commits. */
   next(input: { limit: number; maxBytes: number }): Promise<OutboxEntry[]> {
+    return this.q.all(this.#next(input));
+  }
+
+  #oldest(input: { limit: number; maxBytes: number }) {
     const { db } = this.q;
     const oldest = db
       .selectFrom("outbox")
@@ -62,9 +77,7 @@ export class OutboxStore extends Subject {
       .selectFrom(oldest.as("o"))
       .select(["position", sql<number>`sum(size) over (order by position) - size`.as("before")]);
     const fitting = db.selectFrom(sized.as("s")).select("position").where("before", "<", integer(input.maxBytes));
-    return this.q.all(
-      db.selectFrom("outbox").selectAll().where(this.q.amongSelected("position", fitting)).orderBy("position"),
-    );
+    return db.selectFrom("outbox").selectAll().where(this.q.amongSelected("position", fitting)).orderBy("position");
   }
 
   /** For the transaction that fans the rows out. Trips `RELAYED` unless all of them are still there. */

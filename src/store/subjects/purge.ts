@@ -103,11 +103,12 @@ export class PurgeStore extends Subject {
   }
 
   /** Idempotency keys and event ids from before `cutoff` whose messages are gone. True while there may be more. */
-  dedupKeys(cutoff: number): Promise<boolean> {
-    const { db } = this.q;
+  async dedupKeys(cutoff: number): Promise<boolean> {
+    const { db, dialect, connection } = this.q;
+    await dialect.catchUp(connection, "keys");
     // Skipping what another purge holds keeps the two from waiting for each other.
     const old = (table: "idempotencyKeys" | "events") =>
-      this.q.dialect.locking(
+      dialect.locking(
         db
           .selectFrom(`${table} as k` as "events as k")
           .select("k.messageId")
@@ -223,8 +224,9 @@ export class PurgeStore extends Subject {
   }
 
   /** A channel's idempotency keys whose messages are gone. True while there may be more. */
-  channelKeys(channel: Channel): Promise<boolean> {
-    const { db } = this.q;
+  async channelKeys(channel: Channel): Promise<boolean> {
+    const { db, dialect, connection } = this.q;
+    await dialect.catchUp(connection, "keys");
     const keys = db
       .selectFrom("idempotencyKeys as k")
       .select("k.messageId")

@@ -1,9 +1,9 @@
-import { sql } from "kysely";
+import { type Compilable, sql } from "kysely";
 import type { Range } from "../../input/page.js";
 import { firstIdAt } from "../../time/ids.js";
 import type { Channel } from "../channel.js";
 import type { Statement } from "../connection.js";
-import { alsoEquals, below, integer, is, statement } from "../queries.js";
+import { alsoEquals, below, integer, is, reusable, statement } from "../queries.js";
 import type { DeliveryRow, QueueRow, QueueStatus, SubscriptionState } from "../tables.js";
 import { Subject } from "./subject.js";
 
@@ -37,25 +37,29 @@ export type Pending = Pick<
   Pick<DeliveryRow, "channel" | "type">;
 
 export class QueueStore extends Subject {
-  /** Makes ready what has fallen due or lost its lease, and tells who has work. With nothing to do it only reads. */
-  async poll(): Promise<Poll> {
+  readonly #timers = reusable(() => {
     const { db } = this.q;
     const earliest = (status: string) =>
       db.selectFrom("queue").select(sql<number | null>`min(due_at)`.as("at")).where(is("status", status));
-    const timers = db.selectNoFrom([
+    return db.selectNoFrom([
       this.q.now().as("now"),
       earliest("waiting").as("waiting"),
       earliest("leased").as("leased"),
     ]);
-    let times = (await this.q.one(timers)) as { now: number; waiting: number | null; leased: number | null };
+  });
+  readonly #backlogs = reusable(({ now }: { now: number }) => this.#backlogsAt(now));
+
+  /** Makes ready what has fallen due or lost its lease, and tells who has work. With nothing to do it only reads. */
+  async poll(): Promise<Poll> {
+    let times = (await this.q.one(this.#timers({}))) as { now: number; waiting: number | null; leased: number | null };
     if (Math.min(times.waiting ?? Number.POSITIVE_INFINITY, times.leased ?? Number.POSITIVE_INFINITY) <= times.now) {
       await this.#promote(times.now);
-      times = (await this.q.one(timers)) as typeof times;
+      times = (await this.q.one(this.#timers({}))) as typeof times;
     }
     const { now, waiting } = times;
     return {
       now,
-      backlogs: await this.#backlogs(now),
+      backlogs: await this.q.all(this.#backlogs({ now })),
       nextIn: waiting === null ? undefined : Math.max(waiting - now, 0),
     };
   }
@@ -91,7 +95,7 @@ export class QueueStore extends Subject {
   }
 
   /** Steps from one subscription to the next in the index, so the cost does not grow with anyone's backlog. */
-  async #backlogs(now: number): Promise<Backlog[]> {
+  #backlogsAt(now: number): Compilable<Backlog> {
     const [queue, subscriptions] = [sql.table("queue"), sql.table("subscriptions")];
     const next = (after: unknown) => sql`(
       select subscription_id from ${queue} where status = 'ready' and subscription_id > ${after} order by subscription_id limit 1)`;
@@ -110,7 +114,7 @@ export class QueueStore extends Subject {
       from busy b left join ${subscriptions} s on s.id = b.id
       where b.id is not null
         and (s.id is null or s.state = 'revoked' or (s.state = 'active' and coalesce(s.probe_at, 0) <= ${integer(now)}))`;
-    return this.q.all({ compile: () => query.compile(this.q.db) });
+    return { compile: () => query.compile(this.q.db) };
   }
 
   /** Makes a lease last `by` from now, if it is still held. */

@@ -3,7 +3,7 @@ import { sql } from "kysely";
 import type { Range } from "../../input/page.js";
 import type { Channel, Reach } from "../channel.js";
 import type { Statement } from "../connection.js";
-import { alsoEquals, below, equals, guard, inReach, is, type Queries, statement } from "../queries.js";
+import { alsoEquals, below, equals, guard, inReach, is, type Queries, reusable, statement } from "../queries.js";
 import type { HealthColumns, SubscriptionRow, SubscriptionState } from "../tables.js";
 import { Subject } from "./subject.js";
 
@@ -74,6 +74,11 @@ export function touchChannel(q: Queries, name: Channel): Statement {
 }
 
 export class SubscriptionStore extends Subject {
+  readonly #withRateWait = reusable(({ ids }: { ids: string[] }) => {
+    const rateWait = sql<number>`rate_at - ${this.q.now()}`.as("rateWait");
+    return this.q.db.selectFrom("subscriptions").selectAll().select(rateWait).where(this.q.among("id", ids));
+  });
+
   /** False, with nothing stored, if the channel would have more than `max` that are not revoked. */
   create(input: {
     subscription: SubscriptionRecord;
@@ -150,12 +155,7 @@ export class SubscriptionStore extends Subject {
 
   /** `rateWait` is how long the rate limit allows no attempt for. */
   async findMany(ids: string[]): Promise<(StoredSubscription & { rateWait: number })[]> {
-    const rateWait = sql<number>`rate_at - ${this.q.now()}`.as("rateWait");
-    return (
-      await this.q.all(
-        this.q.db.selectFrom("subscriptions").selectAll().select(rateWait).where(this.q.among("id", ids)),
-      )
-    ).map(parse);
+    return (await this.q.all(this.#withRateWait({ ids }))).map(parse);
   }
 
   async list(reach: Reach, filter: SubscriptionFilter, range: Range<string>): Promise<StoredSubscription[]> {

@@ -1,0 +1,57 @@
+import { randomUUID } from "node:crypto";
+import type { PoolClient } from "pg";
+
+/** A plan is made again after this long, so that it suits the tables as they are now. */
+const KEPT_FOR_MS = 10_000;
+const MAX_PLANS = 100;
+
+export interface Plan {
+  /** Empty for one that is not kept. */
+  name: string;
+  isNew: boolean;
+}
+
+export const UNNAMED: Plan = { name: "", isNew: true };
+
+/** The prepared statements of one session. Planning a statement of the delivery path takes longer than running it. */
+export class Plans {
+  static readonly #byClient = new WeakMap<PoolClient, Plans>();
+  /** A host's pool may be shared with another copy of this module. */
+  readonly #prefix: string = `hookyard_${randomUUID().slice(-12)}_`;
+  readonly #kept = new Map<string, { name: string; types: string; until: number }>();
+  readonly #processId: unknown;
+  #isOwnSession = false;
+
+  private constructor(client: PoolClient) {
+    this.#processId = (client as PoolClient & { processID: unknown }).processID;
+  }
+
+  static of(client: PoolClient): Plans {
+    const plans = Plans.#byClient.get(client) ?? new Plans(client);
+    Plans.#byClient.set(client, plans);
+    return plans;
+  }
+
+  /** A pooler gives each transaction any session, and makes up the process id that it tells a client at the login. */
+  sawProcess(id: unknown): void {
+    this.#isOwnSession = id === this.#processId;
+  }
+
+  for(sql: string, parameterTypes: number[]): Plan {
+    let kept = this.#kept.get(sql);
+    if (!this.#isOwnSession || (!kept && this.#kept.size >= MAX_PLANS)) return UNNAMED;
+    if (!kept) {
+      kept = { name: this.#prefix + this.#kept.size, types: "", until: 0 };
+      this.#kept.set(sql, kept);
+    }
+    const [now, types] = [performance.now(), parameterTypes.join()];
+    const isNew = now >= kept.until || types !== kept.types;
+    if (isNew) Object.assign(kept, { types, until: now + KEPT_FOR_MS });
+    return { name: kept.name, isNew };
+  }
+
+  /** After an error the server skips the rest of a transaction, with any plans that were to be made in it. */
+  expire(): void {
+    for (const kept of this.#kept.values()) kept.until = 0;
+  }
+}
