@@ -8,7 +8,7 @@ import {
   STANDARD_TIMESTAMP_HEADER,
   TIMESTAMP_HEADER,
 } from "../signing/headers.js";
-import { sign, signEd25519, signStandard } from "../signing/sign.js";
+import { signEd25519, signStandard, signTimestamped } from "../signing/sign.js";
 import type { Content } from "../store/subjects/messages.js";
 import type { Signer, Target } from "./target.js";
 
@@ -27,7 +27,7 @@ export function isReservedHeader(name: string): boolean {
 
 /** The subscription's own headers win over those that came with the message, and both over the defaults. */
 function plainHeaders(target: Target, content: Content, accessToken: string | undefined): string[] {
-  if (content.headers === null && target.headers.size === 0 && accessToken === undefined) return [...FLAT_DEFAULTS];
+  if (content.headers === null && target.headers.size === 0 && accessToken === undefined) return FLAT_DEFAULTS.slice();
   const carried = Object.entries<string>(JSON.parse(content.headers ?? "{}")).filter(
     ([name]) => !isReservedHeader(name),
   );
@@ -47,24 +47,19 @@ export function requestHeaders(
   const { id, type, bytes } = content;
   const timestamp = String(Math.floor(now / 1000));
   const signers = target.signers.filter(({ expiresAt }) => expiresAt > now);
-  const standard = signers.map(({ standardKey, privateKey }) => {
-    const hmac = signStandard(standardKey, id, timestamp, bytes);
-    return privateKey ? `${hmac} ${signEd25519(privateKey, id, timestamp, bytes)}` : hmac;
-  });
+  let standard = "";
+  for (const { standardKey, privateKey } of signers) {
+    standard += (standard && " ") + signStandard(standardKey, id, timestamp, bytes);
+    if (privateKey) standard += ` ${signEd25519(privateKey, id, timestamp, bytes)}`;
+  }
   const headers = plainHeaders(target, content, accessToken);
   headers.push(ID_HEADER, deliveryId, TIMESTAMP_HEADER, timestamp);
   // A provider's event type can be any text, and a header cannot.
   headers.push(EVENT_HEADER, type.replace(/[^\x20-\x7e]+/g, encodeURIComponent));
   // This header has room for one signature, so it stays with the secret that receivers have had longest.
-  headers.push(SIGNATURE_HEADER, sign((signers.at(-1) as Signer).secret, timestamp, bytes));
-  if (signers.length > 1) headers.push(NEXT_SIGNATURE_HEADER, sign((signers[0] as Signer).secret, timestamp, bytes));
-  headers.push(
-    STANDARD_ID_HEADER,
-    id,
-    STANDARD_TIMESTAMP_HEADER,
-    timestamp,
-    STANDARD_SIGNATURE_HEADER,
-    standard.join(" "),
-  );
+  headers.push(SIGNATURE_HEADER, signTimestamped((signers.at(-1) as Signer).key, timestamp, bytes));
+  if (signers.length > 1)
+    headers.push(NEXT_SIGNATURE_HEADER, signTimestamped((signers[0] as Signer).key, timestamp, bytes));
+  headers.push(STANDARD_ID_HEADER, id, STANDARD_TIMESTAMP_HEADER, timestamp, STANDARD_SIGNATURE_HEADER, standard);
   return headers;
 }

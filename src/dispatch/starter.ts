@@ -1,15 +1,18 @@
-const STARTS_PER_TURN = 32;
+const MIN_STARTS_PER_TURN = 8;
+/** A turn starts one in this many of the attempts that wait, so a crowd is worked off faster than it gathers. */
+const TURNS_TO_CATCH_UP = 16;
 
 /**
- * Spreads a burst of attempts over turns of the event loop. The host's own work runs in between, and so do the answers
- * of quick receivers, whose connections are then used again instead of hundreds being opened.
+ * Spreads a burst of attempts over turns of the event loop. The host's own work runs in between, and so do the store's
+ * answers and those of quick receivers, whose connections are then used again instead of hundreds being opened.
  */
 export class Starter {
   readonly #waiting: (() => void)[] = [];
+  #allowed: number = MIN_STARTS_PER_TURN;
   #startedThisTurn = 0;
 
   start(attempt: () => void): void {
-    if (this.#startedThisTurn >= STARTS_PER_TURN) {
+    if (this.#startedThisTurn >= this.#allowed) {
       this.#waiting.push(attempt);
       return;
     }
@@ -19,6 +22,7 @@ export class Starter {
 
   #nextTurn(): void {
     this.#startedThisTurn = 0;
-    for (const attempt of this.#waiting.splice(0, STARTS_PER_TURN)) this.start(attempt);
+    this.#allowed = Math.max(MIN_STARTS_PER_TURN, Math.floor(this.#waiting.length / TURNS_TO_CATCH_UP));
+    for (const attempt of this.#waiting.splice(0, this.#allowed)) this.start(attempt);
   }
 }

@@ -10,7 +10,8 @@ import type { Services } from "./services.js";
 import type { SubscriptionSecrets } from "./subscription-secrets.js";
 
 export interface Signer {
-  secret: string;
+  /** The whole text of the secret. */
+  key: Buffer;
   standardKey: Buffer;
   privateKey: KeyObject | undefined;
   expiresAt: number;
@@ -53,7 +54,7 @@ function compile({ vault, transport, clock }: Services, subscription: StoredSubs
     origin,
     path: pathname + search,
     signers: keys.map(({ secret, privateKey, expiresAt }) => ({
-      secret,
+      key: Buffer.from(secret),
       standardKey: standardKey(secret) as Buffer,
       privateKey: privateKey === undefined ? undefined : loadPrivateKey(privateKey),
       expiresAt: expiresAt ?? Number.POSITIVE_INFINITY,

@@ -37,6 +37,8 @@ export function rawJson(json: string | Uint8Array): RawJson {
   }
 }
 
+/** Inside `for…in`, V8 answers this one at no cost, and not `Object.hasOwn`. */
+const isOwn = Object.prototype.hasOwnProperty;
 const TOO_DEEP = `nests deeper than ${limits.depth} levels`;
 
 function flawOfInstance(value: object): string | undefined {
@@ -47,8 +49,17 @@ function flawOfInstance(value: object): string | undefined {
   return isOpaque && !("toJSON" in value) ? `is a ${value.constructor.name}, which JSON would turn into {}` : undefined;
 }
 
+interface Flaw {
+  path: string[];
+  message: string;
+}
+
+function within(name: string, { path, message }: Flaw): Flaw {
+  return { path: [name, ...path], message };
+}
+
 /** What `JSON.stringify` would throw on, or silently turn into something else. */
-function flawIn(value: unknown, depth: number): { path: string[]; message: string } | undefined {
+function flawIn(value: unknown, depth: number): Flaw | undefined {
   if (typeof value === "number")
     return Number.isFinite(value) ? undefined : { path: [], message: `is ${value}, which JSON cannot hold` };
   if (typeof value === "bigint")
@@ -59,11 +70,19 @@ function flawIn(value: unknown, depth: number): { path: string[]; message: strin
   if (message) return { path: [], message };
   if (typeof (value as { toJSON?: unknown }).toJSON === "function") return undefined;
   if (depth >= limits.depth) return { path: [], message: `${TOO_DEEP}, or contains itself` };
-  const members: unknown[] = isArray ? value : Object.values(value);
-  for (let index = 0; index < members.length; index++) {
-    const flaw = typeof members[index] === "string" ? undefined : flawIn(members[index], depth + 1);
-    if (flaw)
-      return { path: [String(isArray ? index : Object.keys(value)[index]), ...flaw.path], message: flaw.message };
+  if (isArray) {
+    for (let index = 0; index < value.length; index++) {
+      const flaw = flawIn(value[index], depth + 1);
+      if (flaw) return within(String(index), flaw);
+    }
+    return undefined;
+  }
+  // Unlike `Object.values`, this makes no array.
+  for (const name in value) {
+    if (!isOwn.call(value, name)) continue;
+    const member = (value as Record<string, unknown>)[name];
+    const flaw = typeof member === "string" ? undefined : flawIn(member, depth + 1);
+    if (flaw) return within(name, flaw);
   }
   return undefined;
 }

@@ -17,6 +17,10 @@ export function standardContent(id: string, timestamp: number | string, body: Ui
 /** The value of `X-Webhook-Signature`: `sha256=` and the hex HMAC of `{timestamp}.{body}`. `timestamp` is in Unix seconds. */
 export function sign(secret: string, timestamp: number | string, body: Body): string {
   if (!secret) throw new TypeError("The secret is empty");
+  return signTimestamped(secret, timestamp, body);
+}
+
+export function signTimestamped(secret: string | Buffer, timestamp: number | string, body: Body): string {
   return `sha256=${timestampedMac(secret, timestamp, body).digest("hex")}`;
 }
 

@@ -12,8 +12,8 @@ class CallOrder {
     checking: Checked | Promise<Checked>,
     submit: (checked: Checked) => Promise<Result>,
   ): Promise<Result> {
+    if (!(checking instanceof Promise) && !keys.some((key) => this.#last.has(key))) return submit(checking);
     const ahead = keys.flatMap((key) => this.#last.get(key) ?? []);
-    if (ahead.length === 0 && !(checking instanceof Promise)) return submit(checking);
     // Wrapped, so that the next waits for this one's submission and not for its commit.
     const turn = Promise.allSettled([checking, ...ahead]).then(async () => ({ result: submit(await checking) }));
     for (const key of keys) this.#last.set(key, turn);

@@ -6,6 +6,7 @@ import { actorField, type Caller, channelFor, tenantOption } from "../../access/
 import type { Context } from "../../access/context.js";
 import { fieldError, fieldErrors, hasCode } from "../../errors/hookyard-error.js";
 import { nameField, timeField } from "../../input/fields.js";
+import type { Channel } from "../../store/channel.js";
 import type { NewMessage } from "../../store/engine.js";
 import { newId } from "../../time/ids.js";
 import { traceHeaders } from "../../tracing/trace.js";
@@ -78,34 +79,44 @@ export function checkedBytes(
     : storedTypeBytes(catalogue, type, payload, settings.maxPayload);
 }
 
-/** `salt` is whatever else makes up the content that an idempotency key stands for. */
-export function draft(
-  { clock }: Context,
-  caller: Caller,
-  type: string,
-  bytes: Buffer,
-  options: MessageOptions,
-  salt: string = "",
-): NewMessage {
-  const { idempotencyKey: key, orderingKey = null, deliverAt = null } = options;
-  const createdAt = clock.now();
-  const digest = (): string =>
-    hash(
-      "sha256",
-      JSON.stringify([type, orderingKey, deliverAt, salt, hash("sha256", bytes, "base64url")]),
-      "base64url",
-    ).slice(0, 22);
-  return {
-    id: newId("msg", createdAt),
-    channel: channelFor(caller, options.tenant),
-    type,
-    actor: options.actor ?? (caller.remote ? caller.actor : null),
-    orderingKey,
-    deliverAt,
-    requestId: null,
-    createdAt,
-    bytes,
-    headers: traceHeaders(caller),
-    idempotency: key ? { key, digest: digest() } : undefined,
-  };
+/**
+ * A class, because V8 takes to making a literal's objects in the old heap once many have outlived a collection, as
+ * messages waiting for a commit do. There they would keep their payloads until the next full one.
+ */
+export class Draft implements NewMessage {
+  readonly id: string;
+  readonly channel: Channel;
+  readonly type: string;
+  readonly actor: string | null;
+  readonly orderingKey: string | null;
+  readonly deliverAt: number | null;
+  readonly requestId = null;
+  readonly createdAt: number;
+  readonly bytes: Buffer;
+  readonly headers: string | null;
+  readonly idempotency: NewMessage["idempotency"];
+
+  /** `salt` is whatever else makes up the content that an idempotency key stands for. */
+  constructor(
+    { clock }: Context,
+    caller: Caller,
+    type: string,
+    bytes: Buffer,
+    options: MessageOptions,
+    salt: string = "",
+  ) {
+    const { idempotencyKey: key, orderingKey = null, deliverAt = null } = options;
+    this.createdAt = clock.now();
+    this.id = newId("msg", this.createdAt);
+    this.channel = channelFor(caller, options.tenant);
+    this.type = type;
+    this.actor = options.actor ?? (caller.remote ? caller.actor : null);
+    this.orderingKey = orderingKey;
+    this.deliverAt = deliverAt;
+    this.bytes = bytes;
+    this.headers = traceHeaders(caller);
+    if (!key) return;
+    const content = JSON.stringify([type, orderingKey, deliverAt, salt, hash("sha256", bytes, "base64url")]);
+    this.idempotency = { key, digest: hash("sha256", content, "base64url").slice(0, 22) };
+  }
 }

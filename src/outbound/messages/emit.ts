@@ -12,7 +12,7 @@ import type { SyncTransaction, Transaction } from "../../transaction/transaction
 import type { Catalogue } from "../catalogue/catalogue.js";
 import type { Declarations, EventTypeName, PayloadOf } from "../catalogue/declaration.js";
 import { callOrderOf } from "./call-order.js";
-import { type MessageOptions as CheckedOptions, checkedBytes, draft, messageFields, payloadBytes } from "./draft.js";
+import { type MessageOptions as CheckedOptions, checkedBytes, Draft, messageFields, payloadBytes } from "./draft.js";
 import {
   refuseKey,
   refuseSync,
@@ -71,9 +71,9 @@ export interface EmitCalls<Declared extends Declarations = Record<string, null>>
   ): Emitted;
 }
 
-const emitOptions = z.strictObject({ ...messageFields, transaction: transactionField });
+const emitOptions = z.compile(z.strictObject({ ...messageFields, transaction: transactionField }));
 // A request's fields become the options, and there `transaction` is as unknown as any other.
-const remoteOptions = z.strictObject(messageFields);
+const remoteOptions = z.compile(z.strictObject(messageFields));
 const syncOptions = z.strictObject({ ...messageFields, transaction: syncTransactionField });
 export const messageInput = z.strictObject({
   type: z.string().trim(),
@@ -81,15 +81,25 @@ export const messageInput = z.strictObject({
   ...messageFields,
 });
 export const batchInput = z.strictObject({ messages: z.array(messageInput).min(1).max(limits.batch) });
+const compiledBatch = z.compile(batchInput);
 const batchOptions = z.strictObject({ idempotencyKey: nameField.nullish(), transaction: transactionField });
 
 /** A message in a transaction has no receipt, and is never a duplicate. */
 function toEmitted(message: NewMessage, receipt?: Receipt): Emitted {
   const { channel, type, actor, orderingKey, deliverAt, bytes } = message;
   const [id, createdAt] = [receipt?.messageId ?? message.id, (receipt ?? message).createdAt];
-  return Object.assign(toMessage({ id, channel, type, actor, orderingKey, deliverAt, size: bytes.length, createdAt }), {
-    duplicate: receipt?.duplicate ?? false,
-  });
+  const emitted = toMessage({
+    id,
+    channel,
+    type,
+    actor,
+    orderingKey,
+    deliverAt,
+    size: bytes.length,
+    createdAt,
+  }) as Emitted;
+  emitted.duplicate = receipt?.duplicate ?? false;
+  return emitted;
 }
 
 function inItem(index: number, error: unknown): unknown {
@@ -123,7 +133,7 @@ export function emitCalls(context: Context, catalogue: Catalogue, caller: Caller
     const bytes = bytesIn(entering, type, payload);
     // No statement of ours may still be running when an error makes the host roll back.
     await Promise.allSettled([entering, bytes]);
-    const message = draft(context, caller, type, await bytes, options);
+    const message = new Draft(context, caller, type, await bytes, options);
     await (await entering).insert([message]);
     return toEmitted(message);
   }
@@ -131,11 +141,16 @@ export function emitCalls(context: Context, catalogue: Catalogue, caller: Caller
   async function emit(type: string, payload: unknown, options: EmitOptions): Promise<Emitted> {
     const checked: z.output<typeof emitOptions> = parseInput(caller.remote ? remoteOptions : emitOptions, options);
     if (checked.transaction) return emitIn(checked.transaction, type, payload, checked);
-    return callOrder.submit(keysOf(checked), checkedBytes(context, catalogue, type, payload), async (bytes) => {
-      const message = draft(context, caller, type, bytes, checked);
-      const [receipt] = await acceptor.submit({ messages: [message] });
-      return toEmitted(message, receipt);
-    });
+    let message!: NewMessage;
+    const receipts = await callOrder.submit(
+      keysOf(checked),
+      checkedBytes(context, catalogue, type, payload),
+      (bytes) => {
+        message = new Draft(context, caller, type, bytes, checked);
+        return acceptor.submit({ messages: [message] });
+      },
+    );
+    return toEmitted(message, receipts[0]);
   }
 
   async function draftAll(
@@ -152,7 +167,7 @@ export function emitCalls(context: Context, catalogue: Catalogue, caller: Caller
         // No caller's own key has a line break, so these cannot collide with one.
         const own = item.idempotencyKey || !idempotencyKey;
         const keyed = own ? item : { ...item, idempotencyKey: `${idempotencyKey}\n${index}` };
-        messages.push(draft(context, caller, type, bytes, keyed, own ? "" : String(checked.length)));
+        messages.push(new Draft(context, caller, type, bytes, keyed, own ? "" : String(checked.length)));
         size += bytes.length;
       } catch (error) {
         throw inItem(index, error);
@@ -168,7 +183,7 @@ export function emitCalls(context: Context, catalogue: Catalogue, caller: Caller
     if (items?.length > limits.batch)
       throw fieldError("limit_reached", "messages", `must have at most ${limits.batch} items`);
     const { idempotencyKey, transaction } = parseInput(batchOptions, options);
-    const checked = parseInput(batchInput, { messages: items }).messages;
+    const checked = parseInput(compiledBatch, { messages: items }).messages;
     if (transaction) refuseKey({ idempotencyKey });
     const host = transaction && (await store.outbox.host.enter(transaction, settings));
     if (host) {
@@ -196,7 +211,7 @@ export function emitCalls(context: Context, catalogue: Catalogue, caller: Caller
     emitSync(type, payload, options) {
       const checked = parseInput(syncOptions, options ?? {});
       refuseKey(checked);
-      const message = draft(context, caller, type, syncBytes(context, catalogue, type, payload), checked);
+      const message = new Draft(context, caller, type, syncBytes(context, catalogue, type, payload), checked);
       store.outbox.host.insertSync(checked.transaction, message, settings);
       return toEmitted(message);
     },
