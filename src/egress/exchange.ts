@@ -1,10 +1,11 @@
-import type { Dispatcher } from "undici";
+import type { Client, Dispatcher } from "undici";
 import type { Roster } from "../memory/roster.js";
 import type { Cancel, Clock } from "../time/clock.js";
 import { formatDuration } from "../time/duration.js";
+import type { Connections } from "./connections.js";
 import { endedUsedSocket } from "./connector.js";
 import { type Failure, toFailure } from "./failure.js";
-import type { Answer, Post } from "./transport.js";
+import type { Answer, Identity, Post } from "./transport.js";
 
 /** Reading a response to its end keeps the connection. Past this size a new connection is cheaper. */
 const MAX_DRAINED_BYTES: number = 64 * 1024;
@@ -12,8 +13,7 @@ const NO_BODY: Buffer = Buffer.alloc(0);
 
 export interface ExchangeHost {
   clock: Clock;
-  /** `fresh` asks for a connection that has not been used. */
-  agentFor(post: Post, fresh: boolean): Dispatcher;
+  connectionsOf(identity: Identity): Connections;
   active: Roster<Exchange>;
 }
 
@@ -33,6 +33,8 @@ export class Exchange implements Dispatcher.DispatchHandler {
   readonly #resolve: (answer: Answer) => void;
   readonly #cancelDeadline: Cancel;
   readonly #chunks: Buffer[] = [];
+  readonly #connections: Connections;
+  #client: Client;
   #abort: ((error?: Error) => void) | undefined;
   #status: number | undefined;
   #retryAfter: string | undefined;
@@ -53,7 +55,9 @@ export class Exchange implements Dispatcher.DispatchHandler {
       });
     });
     host.active.add(this);
-    this.#dispatch(false);
+    this.#connections = host.connectionsOf(post.identity);
+    this.#client = this.#connections.take(post.origin);
+    this.#dispatch();
   }
 
   /** Ends it now. `failure` is the outcome unless a status has come. */
@@ -89,6 +93,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
   }
 
   onComplete(): void {
+    this.#connections.giveBack(this.#post.origin, this.#client);
     this.#finish();
   }
 
@@ -98,17 +103,16 @@ export class Exchange implements Dispatcher.DispatchHandler {
     // A peer may close an idle connection just as a request goes out on it. That is no fault of the endpoint.
     if (this.#mayResend && endedUsedSocket(error)) {
       this.#mayResend = false;
-      this.#dispatch(true);
+      this.#client = this.#connections.fresh(this.#post.origin);
+      this.#dispatch();
     } else {
       this.#finish(toFailure(error));
     }
   }
 
-  #dispatch(fresh: boolean): void {
-    const { origin, path, headers, body } = this.#post;
-    this.#host
-      .agentFor(this.#post, fresh)
-      .dispatch({ origin, path, method: "POST", headers, body, reset: fresh, blocking: false }, this);
+  #dispatch(): void {
+    const { path, headers, body } = this.#post;
+    this.#client.dispatch({ path, method: "POST", headers, body, blocking: false }, this);
   }
 
   #finish(failure?: Failure): void {

@@ -1,16 +1,17 @@
 import { LRUCache } from "lru-cache";
-import { Agent } from "undici";
+import type { Client } from "undici";
 import { Roster } from "../memory/roster.js";
 import type { Clock } from "../time/clock.js";
 import { isPrivate } from "./address-class.js";
 import type { AddressPolicy, Destination } from "./address-policy.js";
+import { Connections } from "./connections.js";
 import { createConnector } from "./connector.js";
 import { type Dialer, dialDirectly } from "./dialer.js";
 import { Exchange, type ExchangeHost } from "./exchange.js";
 import { checkedAddresses } from "./guard.js";
 import { dialThrough } from "./proxy.js";
 import { createResolver, type Resolver } from "./resolver.js";
-import type { Answer, Post, Transport } from "./transport.js";
+import type { Answer, Identity, Post, Transport } from "./transport.js";
 import { UnaskedContinues } from "./unasked-continue.js";
 import { hostnameOf } from "./url.js";
 
@@ -34,28 +35,22 @@ export function createHttpTransport(options: HttpTransportOptions): Transport {
     checkedAddresses(options.policy, resolver, destination);
   const opening = new Set<AbortController>();
   const continues = new UnaskedContinues();
-  // An evicted agent needs no closing: its requests finish, and its idle connections time out.
-  const agents = new LRUCache<string, Agent>({ max: 10_000 });
+  const open = new Set<Client>();
+  // Those that are evicted need no closing: their requests finish, and their idle connections time out.
+  const byIdentity = new LRUCache<string, Connections>({ max: 10_000 });
 
-  function agentFor({ identity }: Post, fresh: boolean): Agent {
-    const key = fresh ? `fresh ${identity.key}` : identity.key;
-    let agent = agents.get(key);
-    if (!agent) {
-      const { internal, tls, timeout = options.timeout } = identity;
+  function connectionsOf({ key, internal, tls, timeout = options.timeout }: Identity): Connections {
+    let connections = byIdentity.get(key);
+    if (!connections) {
       const dialer = internal ? inward : outward;
-      agent = new Agent({
-        connect: createConnector({ internal, tls, dialer, addressesOf, opening, continues, timeout }),
-        // Each exchange has its own deadline.
-        headersTimeout: 0,
-        bodyTimeout: 0,
-        keepAliveMaxTimeout: 10_000,
-      });
-      agents.set(key, agent);
+      const connect = createConnector({ internal, tls, dialer, addressesOf, opening, continues, timeout });
+      connections = new Connections(connect, open);
+      byIdentity.set(key, connections);
     }
-    return agent;
+    return connections;
   }
 
-  const host: ExchangeHost = { clock: options.clock, agentFor, active: new Roster() };
+  const host: ExchangeHost = { clock: options.clock, connectionsOf, active: new Roster() };
 
   return {
     async check(url: URL, internal: boolean): Promise<void> {
@@ -71,9 +66,8 @@ export function createHttpTransport(options: HttpTransportOptions): Transport {
         exchange.end({ code: "interrupted", message: "Hookyard stopped before an answer came" });
       }
       for (const connection of opening) connection.abort();
-      const closing = [...agents.values()];
-      agents.clear();
-      await Promise.all(closing.map((agent) => agent.destroy()));
+      byIdentity.clear();
+      await Promise.all([...open].map((client) => client.destroy()));
     },
   };
 }
