@@ -107,10 +107,14 @@ export class Acceptor {
     await Promise.all(this.#groups.filter(({ entries }) => entries.length > 0).map(({ done }) => done));
   }
 
-  /** Begins a group if anything waits, none is gathering and the store has room. */
+  /** Begins a group if enough waits, none is gathering and the store has room. */
   #begin(): void {
     const isGathering = this.#groups.at(-1)?.entries.length === 0;
-    if (this.#waiting.length === 0 || isGathering || this.#groups.length >= this.#services.store.acceptsAtOnce())
+    if (
+      this.#waiting.length < (this.#groups.length > 0 ? MIN_SHARE : 1) ||
+      isGathering ||
+      this.#groups.length >= this.#services.store.acceptsAtOnce()
+    )
       return;
     const group: Group = { entries: [], done: Promise.resolve() };
     this.#groups.push(group);

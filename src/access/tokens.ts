@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { Secret } from "../secrets/secret.js";
 import { sameBytes } from "../signing/check.js";
@@ -20,7 +20,7 @@ export function newToken(): string {
 
 /** Our tokens are random and long, so a slow hash would add nothing. */
 export function hashToken(token: string): string {
-  return createHash("sha256").update(token).digest("hex");
+  return hash("sha256", token);
 }
 
 /** Makes and stores the server's admin token. Undefined if there is one and `replace` is not set. */

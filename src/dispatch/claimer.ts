@@ -154,13 +154,19 @@ export class Claimer {
       const subscription = subscriptions.get(subscriptionId);
       const got = bySubscription.get(subscriptionId) as Claimed[];
       for (const each of got.sort((a, b) => (a.deliveryId < b.deliveryId ? -1 : 1))) {
-        const content = contents.get(each.messageId);
-        const leaseEndsAt = claimedAt + each.leaseFor;
-        this.#host.launch(
-          lane,
-          size,
-          Object.assign(each, { lease, leaseEndsAt, subscription: subscription as StoredSubscription, content }),
-        );
+        const { deliveryId, messageId, attempts, interruptions, orderingKey, leaseFor } = each;
+        this.#host.launch(lane, size, {
+          deliveryId,
+          subscriptionId,
+          messageId,
+          attempts,
+          interruptions,
+          orderingKey,
+          lease,
+          leaseEndsAt: claimedAt + leaseFor,
+          subscription: subscription as StoredSubscription,
+          content: contents.get(messageId),
+        });
       }
       for (let slot = got.length; slot < limit; slot++) this.#slots.give(lane, size);
       if (subscription?.rateLimit && (got.length > 0 || subscription.rateWait > 0)) {

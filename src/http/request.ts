@@ -75,9 +75,10 @@ export class RouteRequest {
   /** Names in lower case. */
   get headers(): [name: string, value: string][] {
     if (isWebRequest(this.raw)) return [...this.raw.headers];
-    return Object.entries(this.raw.headers).flatMap(([name, value]): [string, string][] =>
-      name.startsWith(":") ? [] : [[name, String(value)]],
-    );
+    const { headers } = this.raw;
+    return Object.keys(headers)
+      .filter((name) => name[0] !== ":")
+      .map((name) => [name, String(headers[name])]);
   }
 
   /** As a web `Request`, for code that wants one. It has no body unless one is given. */

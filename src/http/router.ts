@@ -8,12 +8,13 @@ export function createRouter<Route extends { method: string; path: string }>(
 ): (method: string, path: string) => Match<Route> {
   const patterns = routes.map((route) => ({
     route,
+    start: route.path.replace(/\{.*/, ""),
     pattern: new RegExp(`^${route.path.replaceAll(".", "\\.").replace(/\{\w+\}/, "([^/]+)")}$`),
   }));
   return (method, path) => {
     const allowed: string[] = [];
-    for (const { route, pattern } of patterns) {
-      const match = pattern.exec(path);
+    for (const { route, start, pattern } of patterns) {
+      const match = path.startsWith(start) && pattern.exec(path);
       if (!match) continue;
       if (route.method === (method === "HEAD" ? "GET" : method)) return { route, id: percentDecode(match[1] ?? "") };
       allowed.push(route.method);

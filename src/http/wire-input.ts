@@ -31,6 +31,7 @@ export function checkDepth(body: Buffer): void {
 
 /** An empty value counts as left out, as from a form. An empty tenant does not: that must never mean all. */
 export function parseQuery(search: string): Record<string, unknown> {
+  if (search === "") return {};
   const query = new Map<string, string>();
   for (const [name, value] of new URLSearchParams(search)) {
     if (value === "" && name !== "tenant") continue;

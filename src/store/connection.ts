@@ -57,15 +57,17 @@ export function keyOf(column: string): string {
   return key;
 }
 
-export function toRows(columns: string[], lists: unknown[][]): Row[] {
+/** `values` has one row after another. */
+export function toRows(columns: string[], values: unknown[]): Row[] {
   const names = columns.map(keyOf);
-  return lists.map((values) => {
+  const rows: Row[] = [];
+  for (let at = 0; at < values.length; ) {
     const row: Row = {};
-    for (let index = 0; index < names.length; index++) {
-      const value = values[index];
-      row[names[index] as string] =
-        value instanceof Uint8Array ? Buffer.from(value.buffer, value.byteOffset, value.length) : value;
+    for (const name of names) {
+      const value = values[at++];
+      row[name] = value instanceof Uint8Array ? Buffer.from(value.buffer, value.byteOffset, value.length) : value;
     }
-    return row;
-  });
+    rows.push(row);
+  }
+  return rows;
 }

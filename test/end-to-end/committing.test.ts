@@ -27,14 +27,17 @@ async function withFirstCommitHeld() {
   return { hooks, gate };
 }
 
-test("a commit that is slow holds up no other, and a stop waits for it", async () => {
+/** Enough messages to be worth a commit beside the first. */
+const CROWD = Array.from({ length: 40 }, (_, index) => index + 2);
+
+test("a crowd goes past a commit that is slow, and a stop waits for it", async () => {
   const { hooks, gate } = await withFirstCommitHeld();
   const slow = hooks.emit("invoice.paid", { n: 1 });
   await gate.reached;
-  const quick = await hooks.emit("invoice.paid", { n: 2 });
+  await Promise.all(CROWD.map((n) => hooks.emit("invoice.paid", { n })));
   const ended: string[] = [];
   const both = Promise.all([slow.then(() => ended.push("emit")), hooks.stop().then(() => ended.push("stop"))]);
-  expect(await hooks.listMessages()).toMatchObject({ messages: [{ id: quick.id }] });
+  expect((await hooks.listMessages()).count).toBe(CROWD.length);
   gate.open();
   await both;
   expect(ended).toEqual(["emit", "stop"]);
@@ -46,11 +49,11 @@ test("a message does not overtake one with its ordering key whose commit is slow
   await hooks.subscribe({ url, ordered: true });
   const first = hooks.emit("invoice.paid", { n: 1 }, { orderingKey: "k" });
   await gate.reached;
-  const second = hooks.emit("invoice.paid", { n: 2 }, { orderingKey: "k" });
-  // More trips to the database than the second's commit would have needed.
+  const rest = CROWD.map((n) => hooks.emit("invoice.paid", { n }, { orderingKey: "k" }));
+  // More trips to the database than their commit would have needed.
   for (let trip = 0; trip < 10; trip++) expect((await hooks.listMessages()).count).toBe(0);
   gate.open();
-  await Promise.all([first, second]);
+  await Promise.all([first, ...rest]);
   await hooks.drain();
-  expect(received.items.map(({ body }) => JSON.parse(body.toString()).n)).toEqual([1, 2]);
+  expect(received.items.map(({ body }) => JSON.parse(body.toString()).n)).toEqual([1, ...CROWD]);
 });

@@ -20,7 +20,7 @@ export class SharedDatabase {
     if (!prepared.reader) return { rows: [], changes: each.map((values) => prepared.run(...values).changes) };
     const lists = each.flatMap((values) => prepared.raw().all(...values) as unknown[][]);
     const columns = lists.length > 0 ? prepared.columns().map(({ name }) => name) : [];
-    return { rows: toRows(columns, lists), changes: [] };
+    return { rows: toRows(columns, lists.flat()), changes: [] };
   }
 
   readonly write = this.sqlite.transaction((statements: Statement[]) =>

@@ -13,10 +13,11 @@ import { answer, type Call, type Route } from "../route.js";
 /** Room in a body for what is not payload, per message. */
 const ENVELOPE_BYTES: number = 4 * 1024;
 
-/** Swaps the parsed payload for its exact text in `json`. */
+/** Swaps the message's parsed payload for its exact text in `json`. */
 function withExactPayload(message: unknown, json: Buffer | undefined): never {
   const bytes = json && membersOf(json).get("payload");
-  return (isObject(message) && bytes ? { ...message, payload: new RawJson(bytes, message.payload) } : message) as never;
+  if (isObject(message) && bytes) message.payload = new RawJson(bytes, message.payload);
+  return message as never;
 }
 
 /** From the header or the body. The header's value may be quoted, as its draft standard has it. */
@@ -48,9 +49,9 @@ export const messageRoutes: Route[] = [
       const { input, body, request } = call;
       const message: Record<string, unknown> = withExactPayload(input, body);
       const { type, payload, ...options } = message;
-      const idempotencyKey = idempotencyKeyOf(request, options.idempotencyKey);
+      options.idempotencyKey = idempotencyKeyOf(request, options.idempotencyKey);
       if (typeof type !== "string" || payload === undefined) parseInput(messageInput, message);
-      return answer(traced(call).emit((type as string).trim(), payload, { ...options, idempotencyKey }), 202);
+      return answer(traced(call).emit((type as string).trim(), payload, options), 202);
     },
   },
   {

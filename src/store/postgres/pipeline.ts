@@ -24,7 +24,7 @@ function trippedBy(guard: string, { message }: Error): Tripped | undefined {
   const json = /did not hold (\[.*\])/s.exec(message)?.[1];
   if (json === undefined) return undefined;
   const rows = JSON.parse(json) as object[];
-  return new Tripped(guard, toRows(Object.keys(rows[0] ?? {}), rows.map(Object.values)));
+  return new Tripped(guard, toRows(Object.keys(rows[0] ?? {}), rows.flatMap(Object.values)));
 }
 
 /**

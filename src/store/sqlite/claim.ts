@@ -18,7 +18,7 @@ function allowance(limit: string): string {
 
 function leaseStatement(subscriptionId: string, deliveryIds: string): string {
   return `
-    UPDATE hookyard_queue AS q SET status = 'leased', lease = @lease, attempts = attempts + 1, (due_at, gated) = (
+    UPDATE OR ROLLBACK hookyard_queue AS q SET status = 'leased', lease = @lease, attempts = attempts + 1, (due_at, gated) = (
       SELECT ${LEASE_END}, coalesce(rate_limit, max_concurrency, probe_at) IS NOT NULL
       FROM hookyard_subscriptions WHERE id = ${subscriptionId})
     WHERE delivery_id IN (${deliveryIds})

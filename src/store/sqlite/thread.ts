@@ -5,8 +5,8 @@ import type { RawResult, Request, Response, WorkerOptions } from "./worker.js";
 
 export const BUSY_TIMEOUT = 5000;
 
-function toResult({ columns, rows, changes }: RawResult): Result {
-  return { rows: toRows(columns, rows), changes };
+function toResult({ columns, values, changes }: RawResult): Result {
+  return { rows: toRows(columns, values), changes };
 }
 
 function toError(path: string, { code = "", message }: { code?: string | undefined; message: string }): Error {

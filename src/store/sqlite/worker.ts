@@ -20,7 +20,8 @@ export type Request = { id: number } & ({ kind: "read" | "write"; statements: St
 
 export interface RawResult {
   columns: string[];
-  rows: unknown[][];
+  /** Row after row in one array, which crosses between threads far faster than an array for each. */
+  values: unknown[];
   changes: number[];
 }
 
@@ -119,15 +120,19 @@ function execute({ sql, parameters = [], each = [parameters] }: Statement): RawR
     cache.set(sql, cached);
   }
   const { prepared, columns } = cached;
-  if (columns) return { columns, rows: each.flatMap((values) => prepared.all(...values) as unknown[][]), changes: [] };
-  return { columns: [], rows: [], changes: each.map((values) => prepared.run(...values).changes) };
+  const result: RawResult = { columns: columns ?? [], values: [], changes: [] };
+  for (const values of each) {
+    if (columns) for (const row of prepared.all(...values) as unknown[][]) result.values.push(...row);
+    else result.changes.push(prepared.run(...values).changes);
+  }
+  return result;
 }
 
 function run({ id, statements }: Work): Response {
   const results: RawResult[] = [];
   for (const statement of statements) {
     const result = execute(statement);
-    if (statement.guard && result.rows.length > 0) return { id, tripped: { guard: statement.guard, result } };
+    if (statement.guard && result.values.length > 0) return { id, tripped: { guard: statement.guard, result } };
     results.push(result);
   }
   return { id, results };
