@@ -27,8 +27,8 @@ interface Want {
 
 export interface ClaimerHost {
   mayClaim(): boolean;
-  /** Takes over the job's slot, which was taken with `size`. */
-  launch(lane: Lane, size: number, job: Job): void;
+  /** Takes over the job's slot, which was taken with `size`. The attempt may have to wait for its turn to start. */
+  launch(lane: Lane, size: number, job: Job, onStart: () => void): void;
   /** These were leased, but cannot be attempted. */
   giveBack(leased: Leased[], lease: string): void;
   /** Something that the host may be waiting for has ended. */
@@ -49,6 +49,8 @@ export class Claimer {
   #scheduled = false;
   #claiming = false;
   #loading = 0;
+  /** Claimed, and waiting for their turn to start. More than a claim of them would only hold their payloads longer. */
+  #unstarted = 0;
 
   constructor(services: Services, slots: Slots, host: ClaimerHost) {
     this.#services = services;
@@ -71,7 +73,7 @@ export class Claimer {
   /** Claims soon, if there is anything to claim. `lane` has just got a slot back. */
   resume(lane?: Lane): void {
     if (lane?.hasBacklog && !this.#rateWaits.has(lane)) this.#turns.add(lane);
-    if (this.#scheduled || this.#claiming || this.#turns.size === 0) return;
+    if (this.#scheduled || this.#claiming || this.#turns.size === 0 || this.#unstarted >= MAX_CLAIM) return;
     this.#scheduled = true;
     setImmediate(() => {
       this.#scheduled = false;
@@ -88,6 +90,10 @@ export class Claimer {
     this.#rateWaits.clear();
     this.#turns.clear();
   }
+
+  readonly #onStart = (): void => {
+ if (this.#unstarted-- === MAX_CLAIM) this.resume();
+ };
 
   #takeSlots(): Want[] {
     const share = Math.max(Math.ceil(MAX_CLAIM / this.#turns.size), MIN_SHARE);
@@ -155,7 +161,8 @@ export class Claimer {
       const got = bySubscription.get(subscriptionId) as Claimed[];
       for (const each of got.sort((a, b) => (a.deliveryId < b.deliveryId ? -1 : 1))) {
         const { deliveryId, messageId, attempts, interruptions, orderingKey, leaseFor } = each;
-        this.#host.launch(lane, size, {
+        this.#unstarted++;
+ const job = {
           deliveryId,
           subscriptionId,
           messageId,
@@ -165,8 +172,8 @@ export class Claimer {
           lease,
           leaseEndsAt: claimedAt + leaseFor,
           subscription: subscription as StoredSubscription,
-          content: contents.get(messageId),
-        });
+          content: contents.get(messageId) };
+ this.#host.launch(lane, size, job, this.#onStart);
       }
       for (let slot = got.length; slot < limit; slot++) this.#slots.give(lane, size);
       if (subscription?.rateLimit && (got.length > 0 || subscription.rateWait > 0)) {

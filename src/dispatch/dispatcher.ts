@@ -54,7 +54,7 @@ export class Dispatcher {
     this.#recorder = new Recorder(services, (outcomes) => this.#onWritten(outcomes));
     this.#claimer = new Claimer(services, this.#slots, {
       mayClaim: () => this.#mayStart(),
-      launch: (lane, size, job) => this.#launch(lane, size, job),
+      launch: (lane, size, job, onStart) => this.#launch(lane, size, job, onStart),
       giveBack: (leased, lease) => this.#recorder.giveBack(leased, lease),
       changed: () => this.#notifyIfIdle(),
     });
@@ -175,12 +175,15 @@ export class Dispatcher {
     this.#claimer.wake(lane);
   }
 
-  #launch(lane: Lane, reservedSize: number, job: Job): void {
+  #launch(lane: Lane, reservedSize: number, job: Job, onStart?: () => void): void {
     const size = job.content?.bytes.length ?? 0;
     this.#slots.resize(lane, reservedSize, size);
     lane.size = size;
     this.launched++;
-    this.#starter.start(() => void this.#attempt(lane, size, job));
+    this.#starter.start(() => {
+ onStart?.();
+ void this.#attempt(lane, size, job);
+ });
   }
 
   async #attempt(lane: Lane, size: number, job: Job): Promise<void> {

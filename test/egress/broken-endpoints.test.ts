@@ -145,7 +145,7 @@ describe("a connection", () => {
     await send();
     expect(await send()).toMatchObject({ state: "delivered", number: 1 });
     expect(requests.items).toHaveLength(3);
-    expect(requests.items[2].text).toBe(requests.items[1].text.replace("keep-alive", "close"));
+    expect(requests.items[2].text).toBe(requests.items[1].text);
   });
 
   test("is not resent on again when the resend is reset too", async () => {

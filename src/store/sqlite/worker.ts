@@ -90,7 +90,8 @@ async function open(): Promise<Sqlite.Database> {
   // What is erased or purged is overwritten, not left in free pages.
   database.pragma("secure_delete = ON");
   database.pragma("temp_store = MEMORY");
-  database.pragma("cache_size = -32000");
+  // A larger cache slows every commit, which walks all of it.
+ database.pragma("cache_size = -16000");
   database.pragma("wal_autocheckpoint = 16000");
   database.pragma(`journal_size_limit = ${128 * 1024 * 1024}`);
   return database;
