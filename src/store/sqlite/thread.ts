@@ -55,7 +55,7 @@ export class SqliteThread {
       // The host's flags may name loaders, or an input type, that do not suit a worker.
       execArgv: [],
       // Its garbage dies with each transaction, and the default would let 48 MB of it gather.
-      resourceLimits: { maxYoungGenerationSizeMb: 12 },
+      resourceLimits: { maxYoungGenerationSizeMb: 6 },
     });
     this.#worker.on("message", (responses: Response[]) => {
       for (const response of responses) {
