@@ -1,6 +1,6 @@
 const MIN_STARTS_PER_TURN = 8;
 /** A turn starts one in this many of the attempts that wait, so a crowd is worked off faster than it gathers. */
-const TURNS_TO_CATCH_UP = 64;
+const TURNS_TO_CATCH_UP = 24;
 
 /**
  * Spreads a burst of attempts over turns of the event loop. The host's own work runs in between, and so do the store's
