@@ -1,4 +1,4 @@
-import { openSender, produce, subscribeTenants } from "./load.js";
+import { openSender, produce, subscribeTenants, timeUntilRecorded } from "./load.js";
 
 /** Leaves `history` delivered messages behind, for the runs that are about a full database. */
 export async function prepare({ history, ...options }) {
@@ -16,13 +16,8 @@ export async function measure(options) {
   const sender = await openSender(options);
   if (!history) await subscribeTenants(sender, options);
   await sender.start();
-  const warmUp = fanOut * (await produce(sender, { ...options, seconds: Math.min(options.seconds, 3) }));
-  await sender.untilRecorded(warmUp);
-
-  const startedAt = performance.now();
-  const deliveries = fanOut * (await produce(sender, options));
-  await sender.untilRecorded(warmUp + deliveries);
-  const perSecond = deliveries / ((performance.now() - startedAt) / 1000);
+  const load = async (seconds) => fanOut * (await produce(sender, { ...options, seconds }));
+  const { deliveries, perSecond } = await timeUntilRecorded(sender, options, load);
   await sender.close();
-  return { deliveries: history + warmUp + deliveries, perSecond };
+  return { deliveries: history + deliveries, perSecond };
 }

@@ -92,8 +92,8 @@ export class Claimer {
   }
 
   readonly #onStart = (): void => {
- if (this.#unstarted-- === MAX_CLAIM) this.resume();
- };
+    if (this.#unstarted-- === MAX_CLAIM) this.resume();
+  };
 
   #takeSlots(): Want[] {
     const share = Math.max(Math.ceil(MAX_CLAIM / this.#turns.size), MIN_SHARE);
@@ -162,7 +162,7 @@ export class Claimer {
       for (const each of got.sort((a, b) => (a.deliveryId < b.deliveryId ? -1 : 1))) {
         const { deliveryId, messageId, attempts, interruptions, orderingKey, leaseFor } = each;
         this.#unstarted++;
- const job = {
+        const job = {
           deliveryId,
           subscriptionId,
           messageId,
@@ -172,8 +172,9 @@ export class Claimer {
           lease,
           leaseEndsAt: claimedAt + leaseFor,
           subscription: subscription as StoredSubscription,
-          content: contents.get(messageId) };
- this.#host.launch(lane, size, job, this.#onStart);
+          content: contents.get(messageId),
+        };
+        this.#host.launch(lane, size, job, this.#onStart);
       }
       for (let slot = got.length; slot < limit; slot++) this.#slots.give(lane, size);
       if (subscription?.rateLimit && (got.length > 0 || subscription.rateWait > 0)) {

@@ -181,9 +181,9 @@ export class Dispatcher {
     lane.size = size;
     this.launched++;
     this.#starter.start(() => {
- onStart?.();
- void this.#attempt(lane, size, job);
- });
+      onStart?.();
+      void this.#attempt(lane, size, job);
+    });
   }
 
   async #attempt(lane: Lane, size: number, job: Job): Promise<void> {

@@ -1,7 +1,7 @@
 import type { Task } from "../dispatch/periodic.js";
 import type { Services } from "../dispatch/services.js";
 import { FaultLog } from "../report/logger.js";
-import { type Channel, sourceChannel, tenantChannel } from "../store/channel.js";
+import { type Channel, type Reach, sourceChannel, tenantChannel } from "../store/channel.js";
 import type { Counts, RollupRow } from "../store/subjects/rollups.js";
 import { HOUR, MINUTE, SECOND } from "../time/duration.js";
 
@@ -27,23 +27,20 @@ export function channelOf({ tenant, sourceId }: { tenant: string | null; sourceI
   return sourceId === null ? "operator" : sourceChannel(sourceId);
 }
 
-/** What was gathered, also added up by channel and over everything, in one order for all processes. */
-function withTotals(gathered: RollupRow[]): RollupRow[] {
-  const rows = new Map<string, RollupRow>();
-  for (const counts of gathered) {
-    const { channel, subscriptionId, hour } = counts;
-    const keys = [
-      { channel: "everywhere" as const, subscriptionId: "" },
-      { channel, subscriptionId: "" },
-      ...(subscriptionId ? [{ channel, subscriptionId }] : []),
-    ];
-    for (const key of keys) {
-      const name = `${hour} ${key.subscriptionId} ${key.channel}`;
-      if (!rows.has(name)) rows.set(name, { ...key, hour, ...noCounts() });
-      addCounts(rows.get(name) as RollupRow, counts);
-    }
+function emptyRow(channel: Reach, subscriptionId: string, hour: number): RollupRow {
+  return Object.assign(noCounts(), { channel, subscriptionId, hour });
+}
+
+/** What was gathered in an hour, also added up by channel and over everything, in one order for all processes. */
+function withTotals(hour: number, gathered: Map<string, RollupRow>): RollupRow[] {
+  const everything = emptyRow("everywhere", "", hour);
+  for (const row of gathered.values()) addCounts(everything, row);
+  for (const row of [...gathered.values()].filter(({ subscriptionId }) => subscriptionId)) {
+    const total = gathered.get(row.channel) ?? emptyRow(row.channel, "", hour);
+    addCounts(total, row);
+    gathered.set(row.channel, total);
   }
-  return [...rows.keys()].sort().map((name) => rows.get(name) as RollupRow);
+  return [everything, ...[...gathered.keys()].sort().map((name) => gathered.get(name) as RollupRow)];
 }
 
 /**
@@ -89,7 +86,9 @@ export class Rollups implements Task {
   /** Never rejects. A write that failed is not repeated, since it may have committed. */
   flush(): Promise<void> {
     if (this.#gathered.size === 0) return this.#writing;
-    const rows = withTotals([...this.#gathered.values()].flatMap((hour) => [...hour.values()]));
+    const rows = [...this.#gathered]
+      .sort(([a], [b]) => a - b)
+      .flatMap(([hour, gathered]) => withTotals(hour, gathered));
     const gatheredSince = this.#gatheredSince;
     this.#gathered = new Map();
     this.#writing = this.#writing
@@ -115,7 +114,7 @@ export class Rollups implements Task {
     }
     let row = rows.get(subscriptionId || channel);
     if (!row) {
-      row = { channel, subscriptionId, hour, ...noCounts() };
+      row = emptyRow(channel, subscriptionId, hour);
       rows.set(subscriptionId || channel, row);
     }
     return row;

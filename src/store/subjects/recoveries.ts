@@ -3,7 +3,7 @@ import type { Range } from "../../input/page.js";
 import { firstIdAt } from "../../time/ids.js";
 import type { Reach } from "../channel.js";
 import type { Statement } from "../connection.js";
-import { below, equals, guard, inReach, integer, is, statement } from "../queries.js";
+import { below, equals, guard, inReach, integer, is, reusable, statement } from "../queries.js";
 import type { DeliveryReason, Flag, RecoveryRow } from "../tables.js";
 import { Subject } from "./subject.js";
 
@@ -38,6 +38,17 @@ function after(column: string, ...ids: string[]): RawBuilder<boolean> {
 }
 
 export class RecoveryStore extends Subject {
+  readonly #running = reusable(() => {
+    const { db } = this.q;
+    const oldest = db
+      .selectFrom("recoveries")
+      .select(sql<string>`min(id)`.as("id"))
+      .where(is("state", "running"))
+      .groupBy("subscriptionId");
+    const jobs = db.selectFrom("recoveries as r").selectAll("r").where("r.id", "in", oldest);
+    return jobs.select(queuedByAll(sql.ref("r.subscriptionId")).as("queuedByAll"));
+  });
+
   async create(input: { recovery: RecoveryRow; alongside: Statement[] }): Promise<void> {
     await this.q.write(this.q.db.insertInto("recoveries").values(input.recovery), ...input.alongside);
   }
@@ -61,14 +72,7 @@ export class RecoveryStore extends Subject {
 
   /** Each subscription's oldest. One at a time, so that the next sees what this one queued. */
   running(): Promise<RunningRecovery[]> {
-    const { db } = this.q;
-    const oldest = db
-      .selectFrom("recoveries")
-      .select(sql<string>`min(id)`.as("id"))
-      .where(is("state", "running"))
-      .groupBy("subscriptionId");
-    const jobs = db.selectFrom("recoveries as r").selectAll("r").where("r.id", "in", oldest);
-    return this.q.all(jobs.select(queuedByAll(sql.ref("r.subscriptionId")).as("queuedByAll")));
+    return this.q.all(this.#running({}));
   }
 
   /**

@@ -66,7 +66,7 @@ export class RollupStore extends Subject {
       .where("id", ">=", firstIdAt("aud", input.gatheredSince))
       .where("action", "=", "tenant.erased");
     await this.q.write(
-      { sql: statement(upsert).sql, each: input.rows.map(valuesOf) },
+      { sql: statement(upsert).sql, each: input.rows.map(valuesOf), frequent: true },
       this.#db.deleteFrom("rollups").where("channel", "in", erased),
     );
   }

@@ -74,6 +74,16 @@ export function touchChannel(q: Queries, name: Channel): Statement {
 }
 
 export class SubscriptionStore extends Subject {
+  readonly #versions = reusable(({ channels }: { channels: Channel[] }) =>
+    this.q.db.selectFrom("channels").selectAll().where(this.q.among("name", channels)),
+  );
+  readonly #live = reusable(({ channels }: { channels: Channel[] }) =>
+    this.q.db
+      .selectFrom("subscriptions")
+      .selectAll()
+      .where(this.q.among("channel", channels))
+      .where("state", "<>", "revoked"),
+  );
   readonly #withRateWait = reusable(({ ids }: { ids: string[] }) => {
     const rateWait = sql<number>`rate_at - ${this.q.now()}`.as("rateWait");
     return this.q.db.selectFrom("subscriptions").selectAll().select(rateWait).where(this.q.among("id", ids));
@@ -177,22 +187,15 @@ export class SubscriptionStore extends Subject {
   }
 
   async audiences(channels: Channel[]): Promise<Map<Channel, Audience>> {
-    const { db } = this.q;
     const audiences = new Map(
       channels.map((channel): [Channel, Audience] => [channel, { version: "", subscriptions: [] }]),
     );
     // Versions first: a change between the two reads then makes the audience stale, never wrongly current.
-    for (const { name, version } of await this.q.all(
-      db.selectFrom("channels").selectAll().where(this.q.among("name", channels)),
-    )) {
+    for (const { name, version } of await this.q.all(this.#versions({ channels }))) {
       (audiences.get(name) as Audience).version = version;
     }
-    const live = db
-      .selectFrom("subscriptions")
-      .selectAll()
-      .where(this.q.among("channel", channels))
-      .where("state", "<>", "revoked");
-    for (const row of await this.q.all(live)) audiences.get(row.channel)?.subscriptions.push(parse(row));
+    for (const row of await this.q.all(this.#live({ channels })))
+      audiences.get(row.channel)?.subscriptions.push(parse(row));
     return audiences;
   }
 }
