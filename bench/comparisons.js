@@ -99,7 +99,7 @@ export const comparisons = {
     contenders: [
       variant(sqlite, "1,000,000 rows", { history: 1_000_000 }),
       variant(sqlite, "100,000 rows", { history: 100_000 }),
-      variant(sqlite, "1,000,000 rows being purged", { history: 1_000_000, settings: { retention: "30s" } }),
+      variant(sqlite, "1,000,000 rows being purged", { history: 1_000_000, aged: true }),
     ],
   },
   subscriptions: {
