@@ -58,7 +58,7 @@ export function retentionTask(services: Services): Task {
       pass = undefined;
       if ((await current.next()).done) return undefined;
       pass = current;
-      // Resting for longer than the step took leaves the database mostly to traffic, yet outpaces what that can add.
+      // Resting for longer than the step took leaves the database mostly to traffic.
       return 2 * (clock.elapsed() - startedAt);
     },
   };

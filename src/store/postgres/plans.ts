@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { PoolClient } from "pg";
 
-/** A plan is made again after this long, so that it suits the tables as they are now. */
-const KEPT_FOR_MS = 10_000;
+/** A plan is made again after this long or this many uses: one for empty tables may read them whole as they fill. */
+const KEPT_FOR = { ms: 10_000, uses: 250 };
 const MAX_PLANS = 100;
 
 export interface Plan {
@@ -18,7 +18,7 @@ export class Plans {
   static readonly #byClient = new WeakMap<PoolClient, Plans>();
   /** A host's pool may be shared with another copy of this module. */
   readonly #prefix: string = `hookyard_${randomUUID().slice(-12)}_`;
-  readonly #kept = new Map<string, { name: string; types: string; until: number }>();
+  readonly #kept = new Map<string, { name: string; types: string; until: number; uses: number }>();
   readonly #processId: unknown;
   #isOwnSession = false;
 
@@ -41,12 +41,12 @@ export class Plans {
     let kept = this.#kept.get(sql);
     if (!this.#isOwnSession || (!kept && this.#kept.size >= MAX_PLANS)) return UNNAMED;
     if (!kept) {
-      kept = { name: this.#prefix + this.#kept.size, types: "", until: 0 };
+      kept = { name: this.#prefix + this.#kept.size, types: "", until: 0, uses: 0 };
       this.#kept.set(sql, kept);
     }
     const [now, types] = [performance.now(), parameterTypes.join()];
-    const isNew = now >= kept.until || types !== kept.types;
-    if (isNew) Object.assign(kept, { types, until: now + KEPT_FOR_MS });
+    const isNew = now >= kept.until || ++kept.uses >= KEPT_FOR.uses || types !== kept.types;
+    if (isNew) Object.assign(kept, { types, until: now + KEPT_FOR.ms, uses: 0 });
     return { name: kept.name, isNew };
   }
 
