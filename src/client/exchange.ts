@@ -24,7 +24,7 @@ export interface Failure {
 }
 
 /** How Node and Bun say that no connection was made. */
-const NOT_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|ConnectionRefused)$/;
+const NOT_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|(UND_ERR_)?CONNECT_TIMEOUT|ConnectionRefused)$/;
 
 function retryAfterOf({ header }: Answer): number | undefined {
   const text = header("retry-after") ?? "";

@@ -1,9 +1,12 @@
 import { execFile } from "node:child_process";
+import dns from "node:dns";
 import { writeFileSync } from "node:fs";
+import { createServer as createPlainServer } from "node:http";
 import { createServer } from "node:https";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { createClient } from "../../src/client/node.js";
 import { toNodeListener } from "../../src/http/adapters/node.js";
 import { scratchFolder } from "../support/database.js";
 import { ADMIN_TOKEN, newHooks } from "../support/hooks.js";
@@ -32,4 +35,27 @@ test("on Node the client needs no fetch, checks the certificate, and keeps its c
   expect((await run({ NODE_EXTRA_CA_CERTS: trusted })).stdout).toBe('{"note":"café 🎉"}');
   expect(connections).toBe(1);
   await expect(run({})).rejects.toThrow(/got no answer: self.signed certificate/);
+});
+
+test("a call that would take effect twice is repeated if its connection never opened", async () => {
+  const { hooks } = await newHooks();
+  const port = await listenForTest(createPlainServer(toNodeListener(hooks)));
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  const lookup = vi
+    .spyOn(dns, "lookup")
+    .mockImplementation((_, __, answer) => answer(null, [{ address: "127.0.0.1", family: 4 }]));
+  onTestFinished(() => {
+    lookup.mockRestore();
+    vi.useRealTimers();
+  });
+  lookup.mockImplementationOnce(() =>
+    setImmediate(() => {
+      vi.advanceTimersByTime(10_000);
+      vi.useRealTimers();
+    }),
+  );
+  await createClient({ url: `http://hookyard.test:${port}`, token: ADMIN_TOKEN }).createEventType({
+    name: "order.sent",
+  });
+  expect(lookup).toHaveBeenCalledTimes(2);
 });
