@@ -31,7 +31,7 @@ function weightOf({ messages }: Submission): number {
   return messages.reduce((sum, { bytes }) => sum + bytes.length + MESSAGE_OVERHEAD, 0);
 }
 
-/** The way in for every message. What arrives while a commit is under way shares the next, and nothing else waits. */
+/** The way in for every message. What arrives while the store is committing shares a later commit, and nothing else waits. */
 export class Acceptor {
   readonly #services: Services;
   readonly #dispatcher: Dispatcher;

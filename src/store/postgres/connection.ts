@@ -14,6 +14,8 @@ const PATIENCE: Record<Kind, number> = { read: 10_000, write: 20_000, scan: 60_0
 const CONNECT_TIMEOUT = 5000;
 const CONNECTIONS = { work: 7, scans: 3 };
 const MAX_REPEATS = 5;
+/** A transaction that takes this long may have a plan to blame, and new ones cost little beside it. */
+const SLOW_MS = 100;
 
 const BEGIN: Statement = { sql: "BEGIN ISOLATION LEVEL READ COMMITTED", frequent: true };
 const COMMIT: Statement = { sql: "COMMIT", frequent: true };
@@ -102,9 +104,11 @@ async function transact(clients: Clients, kind: Kind, statements: Statement[]): 
     ),
   ];
   const client = await clients.take();
+  const [plans, startedAt] = [Plans.of(client), performance.now()];
   try {
     const results = await send(client, [...opening, ...statements, COMMIT], patience);
-    Plans.of(client).sawProcess(results[1]?.rows[0]?.process);
+    plans.sawProcess(results[1]?.rows[0]?.process);
+    if (performance.now() - startedAt > SLOW_MS) plans.expire();
     clients.giveBack(client);
     return results.slice(opening.length, -1);
   } catch (error) {

@@ -107,6 +107,7 @@ export class Pipeline {
   }
 
   handleError(error: Error & { code?: string }): void {
+    // The server skips the rest of the transaction, with any plans that were to be made in it.
     this.#plans?.expire();
     const guard = this.#runs[this.#current]?.statement.guard;
     this.#reject((guard && error.code === INVALID_TEXT && trippedBy(guard, error)) || error);

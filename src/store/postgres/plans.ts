@@ -50,7 +50,7 @@ export class Plans {
     return { name: kept.name, isNew };
   }
 
-  /** After an error the server skips the rest of a transaction, with any plans that were to be made in it. */
+  /** Has each plan made again at its next use. */
   expire(): void {
     for (const kept of this.#kept.values()) kept.until = 0;
   }

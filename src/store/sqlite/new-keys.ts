@@ -1,7 +1,7 @@
 /**
  * Idempotency keys are random, so each would dirty a page of their index in every commit. They are appended to
  * `new_keys` instead, and moved to `idempotency_keys` many at a time. Until then their unique index is a temporary
- * table, in the connection's memory, which every transaction first brings up to date with what other processes wrote.
+ * table, in the connection's memory, which each use first brings up to date with what other processes wrote.
  */
 import type { Statement } from "../connection.js";
 import type { NewMessage } from "../engine.js";

@@ -2,7 +2,7 @@ import type { Connection, Statement } from "../connection.js";
 import type { Next, Settlement } from "../engine.js";
 import { batched, forEach, releaseHeads } from "./statements.js";
 
-// Replacing makes a repeat harmless, and lets a late outcome overwrite the note that its lease ran out.
+// Overwriting makes a repeat harmless, and lets a late outcome replace the note that its lease ran out.
 const insertAttempts = batched<Settlement>({
   sql: (values) => `
     INSERT OR ROLLBACK INTO hookyard_attempts (delivery_id, number, at, duration, status, error_code, error, response)
