@@ -37,8 +37,10 @@ test("a transaction that a frozen replica left half sent is ended, and the host'
   );
   host.query("SELECT $1::text", ["x".repeat(1_000_000)]).catch(() => {});
   const idempotency = { key: "a", digest: "a" };
+  // A batch's body is sent after the statement that takes the key.
+  const request = { id: "req_a", bytes: Buffer.alloc(1_000_000) };
   const frozen = (await newStore(route))
-    .accept({ messages: [message({ idempotency, bytes: Buffer.alloc(1_000_000) })] })
+    .accept({ messages: [message({ idempotency, requestId: request.id })], requests: [request] })
     .catch((error) => error);
   await untilHalfSent(database, 2);
 

@@ -29,7 +29,7 @@ const MUTATIONS: Mutation[] = [
   {
     safeguard: "PostgreSQL's lease check",
     edits: [
-      ["src/store/postgres/settle.ts", " || coalesce(lease, '')", ""],
+      ["src/store/postgres/settle.ts", "coalesce(lease, '')", "''::text"],
       ["src/store/postgres/settle.ts", 'lease ?? ""', '""'],
     ],
     run: ["--project=postgres", "test/end-to-end/leases.test.ts"],
