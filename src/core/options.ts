@@ -74,7 +74,7 @@ const options = z.strictObject({
   authorize: callback<Authorize>(),
   panel: panelField,
   logger: having<Logger>("info", "warn", "error"),
-  store: having<Store>("accept", "claim", "settle"),
+  store: having<Store>("accept", "acceptsAtOnce", "claim", "settle"),
   clock: having<Clock>("now", "elapsed", "after"),
   random: callback<() => number>(),
   resolver: callback<Resolver>(),

@@ -58,7 +58,7 @@ export function findKeys(keyed: NewMessage[]): Statement[] {
 
 export const HAS_NEW_KEYS = "SELECT 1 FROM hookyard_new_keys LIMIT 1";
 
-/** Sorted, so that each page of the index is visited once. */
+/** Sorted, so that each page of the index is visited once. A clash is passed over: it would fail every later move. */
 export const MOVE_KEYS: Statement[] = [
   { sql: "INSERT OR IGNORE INTO hookyard_idempotency_keys SELECT * FROM hookyard_new_keys ORDER BY channel, key" },
   { sql: "DELETE FROM hookyard_new_keys" },
