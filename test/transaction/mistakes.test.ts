@@ -3,7 +3,7 @@ import { describe, expect, test, vi } from "vitest";
 import { fromBetterSqlite3, fromDrizzle, fromKysely, fromPg, fromPrisma } from "../../src/transaction/index.js";
 import { newDatabase, newSqliteFile } from "../support/database.js";
 import { newHooks } from "../support/hooks.js";
-import { newCluster } from "../support/postgres.js";
+import { newCluster, query } from "../support/postgres.js";
 import { libraries, newKysely, newPrisma, withKysely, withPg } from "./libraries.js";
 import { newPool, onPostgres, openFile, sqlOn } from "./sql.js";
 
@@ -131,6 +131,24 @@ describe.runIf(onPostgres)("on PostgreSQL", () => {
     await ours.restart("fast");
     await emitOn(ours.url);
     expect((await hooks.listMessages()).count).toBe(2);
+  });
+
+  test("another server is refused even if it started in the same microsecond", async () => {
+    const { hooks, database } = await newHooks();
+    const theirs = await newCluster({ fsync: "off", search_path: "public, pg_catalog" });
+    const [{ name, started }] = await query(
+      database,
+      "select current_database() as name, pg_postmaster_start_time()::text as started",
+    );
+    await query(theirs.url, `create database ${name}`);
+    const twin = new URL(name, theirs.url).href;
+    await query(
+      twin,
+      `create function pg_postmaster_start_time() returns timestamptz as $$ select '${started}'::timestamptz $$ language sql`,
+    );
+    await expect(
+      withPg(twin)(({ transaction }) => hooks.emit("invoice.paid", 1, { transaction })),
+    ).rejects.toMatchObject(refusal("transaction", "another PostgreSQL server"));
   });
 
   test("a snapshot from before our tables existed can still emit", async () => {

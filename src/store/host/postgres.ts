@@ -3,8 +3,12 @@ import { badTransaction, type Transaction } from "../../transaction/transaction.
 import type { Queries } from "../queries.js";
 import { otherDialect } from "./other-dialect.js";
 
-/** A stored id would be copied with the database. The server's start tells even a clone from its original. */
-const PLACE = "current_database()::text AS name, extract(epoch FROM pg_postmaster_start_time())::text AS server";
+/**
+ * A stored id would be copied with the database. The server's start tells even a clone from its original. Its port
+ * tells apart two that were started together: they wait for the same disk, and may wake in the same microsecond.
+ */
+const PLACE = `current_database()::text AS name,
+  concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()), current_setting('port')) AS server`;
 
 export const TRANSACTION_ID = "pg_current_xact_id()::text";
 
