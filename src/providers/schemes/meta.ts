@@ -9,8 +9,6 @@ import { sameToken } from "../signatures/token.js";
 const MAX_SHARED_CONTACTS = 2048;
 /** Items repeat their surroundings. A request whose items would outgrow it by more than this is kept whole. */
 const MAX_GROWTH = 16;
-/** All statuses of a message share its id. In a group each participant has their own, and so has each try at a payment. */
-const STATUS_PARTS = ["recipient_id", "recipient_participant_id", "participant_recipient_id", "type", "payment"];
 
 /** Puts one item back into all that surrounded it, so that every event has the shape of a whole request. */
 type Wrap = (item: Buffer) => Buffer;
@@ -47,7 +45,8 @@ function* changeEvents(change: JsonValue, type: string, wrap: Wrap): Generator<F
         continue;
       }
       const status = item.at("status").text;
-      const boundTo = STATUS_PARTS.map((name) => JSON.stringify(item.at(name).value));
+      // A status has no id of its own. It can recur for another participant, time, error or try at a payment.
+      const boundTo = [item.bytes];
       yield { eventId: id && status && `${id}:${status}`, eventType: dotted(type, status), payload, boundTo };
     }
   }
