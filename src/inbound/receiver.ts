@@ -5,6 +5,7 @@ import { type Examined, examine } from "../providers/examine.js";
 import { calledUrl, ProviderRequest } from "../providers/provider-request.js";
 import type { Found, ProviderReply } from "../providers/scheme.js";
 import type { AnyRequest } from "../signing/read-body.js";
+import type { NewMessage } from "../store/engine.js";
 import type { DeclaredSources } from "./declared-sources.js";
 import { explain } from "./hints.js";
 import { Intake } from "./intake.js";
@@ -107,8 +108,8 @@ export class Receiver {
     seen: ProviderRequest,
     events: Found[],
   ): Promise<ProviderReply> {
-    const { acceptor, clock } = this.#context;
-    const { requires, idIsNonce, reply, extraHeaders } = source.scheme;
+    const { acceptor, clock, store } = this.#context;
+    const { requires, reply, extraHeaders } = source.scheme;
     try {
       if (requires) requireIdAndType(requires, seen, events[0] as Found);
     } catch (error) {
@@ -117,11 +118,16 @@ export class Receiver {
     }
     const headers = keptHeaders(request.headers, source, extraHeaders?.(seen));
     const submission = toSubmission(source, seen.body, events, headers, clock.now());
-    const receipts = await acceptor.submit(submission);
-    const first = receipts[0] as Receipt;
-    if (idIsNonce && first.duplicate) await this.#requireSameContent(source, request, first.messageId, seen.body);
+    const { nonce } = events[0] as Found;
+    if (nonce) submission.before = store.events.spendNonce(nonce, submission.messages[0] as NewMessage);
+    const receipts = await acceptor.submit(submission).catch((error: unknown) => {
+      if (!hasCode(error, "idempotency_conflict")) throw error;
+      this.#rejections.add(source.id, "reused_token", request, () => "Its signature was copied from another event.");
+      throw invalidSignature();
+    });
     if (reply) return reply;
 
+    const first = receipts[0] as Receipt;
     const fresh = receipts.findIndex(({ duplicate }) => !duplicate);
     const answer =
       fresh === -1
@@ -129,22 +135,5 @@ export class Receiver {
         : { id: receipts[fresh]?.serial, event_type: submission.messages[fresh]?.type, status: "processed" };
     // Several providers count anything but 200 as a failure.
     return { status: requires && fresh !== -1 ? 201 : 200, headers: JSON_HEADERS, body: JSON.stringify(answer) };
-  }
-
-  async #requireSameContent(
-    source: LiveSource,
-    request: InboundRequest,
-    messageId: string,
-    body: Buffer,
-  ): Promise<void> {
-    const [first] = await this.#context.store.messages.contents([messageId]);
-    if (!first || first.bytes.equals(body)) return;
-    this.#rejections.add(
-      source.id,
-      "reused_token",
-      request,
-      () => `Its signature was copied from ${messageId}, which has other content.`,
-    );
-    throw invalidSignature();
   }
 }

@@ -49,6 +49,8 @@ export interface Found {
   payload: Buffer;
   /** What must also be equal for a repeat, where the id is unsigned or not unique. */
   boundTo?: (string | Buffer | undefined)[] | undefined;
+  /** All that the signature covers, where it leaves the event out. Another event with the same one is a forgery. */
+  nonce?: string | undefined;
 }
 
 export interface Sample {
@@ -79,8 +81,6 @@ export interface Scheme {
   events(request: ProviderRequest): Found[];
   /** The id and type are required, at these places, and the answer to a new event is a 201. */
   requires?: { eventId: string; eventType: string; inBody: boolean };
-  /** The signature covers the id alone, so a known id with other content is a forgery. */
-  idIsNonce?: boolean;
   /** Headers to keep with an event beside the request's own. */
   extraHeaders?(request: ProviderRequest): Record<string, string>;
   /** The answer to an event, where the usual 200 with JSON will not do. */

@@ -113,7 +113,11 @@ test("the statuses of one WhatsApp message are three events, each with its metad
 test("WhatsApp items that share an id but say something else are all kept, once", async () => {
   const { post, events } = await newSource("whatsapp");
   const paying = (id) => ({ id: "wamid.2", type: "payment", status: "pending", payment: { transaction: { id } } });
+  const statuses = (status, ...each) => each.map((parts) => ({ statuses: [{ id: "wamid.3", status, ...parts }] }));
   const values = [
+    ...statuses("delivered", { timestamp: "1" }, { timestamp: "2" }),
+    ...statuses("read", { recipient_participant_user_id: "a" }, { recipient_participant_user_id: "b" }),
+    ...statuses("failed", { errors: [{ code: 131026 }] }, { errors: [{ code: 131047 }] }),
     { messages: [{ id: "wamid.1", type: "unsupported" }] },
     { messages: [{ id: "wamid.1", type: "text" }] },
     { statuses: [paying("first")] },
@@ -188,6 +192,29 @@ test("a Mailgun signature cannot be used for other content", async () => {
   );
   expect(await events()).toMatchObject([{ eventType: "delivered" }]);
   expect(await rejections()).toMatchObject([{ reason: "reused_token" }]);
+});
+
+test("a Mailgun retry with a new token is a repeat, and uses that token up", async () => {
+  const { hooks, sign, post, events } = await newSource("mailgun");
+  const body = (timestamp) => ({ "event-data": { id: "a", event: "delivered", timestamp } });
+  const [first, retry] = [await post({ body: body(1) }), sign({ body: body(1) })];
+  for (const _ of [1, 2])
+    expect((await send(hooks, retry)).json).toEqual({ id: first.json.id, status: "already_processed" });
+  expect((await send(hooks, { ...retry, body: retry.body.toString().replace('"a"', '"b"') })).status).toBe(401);
+  // An id is unique only within a day.
+  await post({ body: body(86_401) });
+  expect((await events()).map(({ eventId }) => eventId)).toEqual(["a", "a"]);
+});
+
+test("of requests with one Mailgun token, one is stored, even at once or after its payload is erased", async () => {
+  const { hooks, sign, post, events } = await newSource("mailgun");
+  const signed = sign({ body: { "event-data": { id: "ID" } } });
+  const under = async (id) => (await send(hooks, { ...signed, body: signed.body.toString().replace("ID", id) })).status;
+  const [other, ...statuses] = await Promise.all([post(), ...["a", "b", " ", ""].map(under)]);
+  expect([other.status, ...statuses.sort()]).toEqual([200, 200, 401, 401, 401]);
+  for (const { messageId } of await events()) await hooks.erasePayload(messageId);
+  expect(await under("c")).toBe(401);
+  expect(await events()).toHaveLength(2);
 });
 
 test("unsigned handshakes are answered, and are no events", async () => {

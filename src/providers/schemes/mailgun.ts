@@ -1,10 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { decodeStrictly } from "../../signing/keys.js";
 import { DAY, SECOND } from "../../time/duration.js";
-import { single } from "../find-events.js";
 import { member, objectOf } from "../json-value.js";
 import type { ProviderRequest } from "../provider-request.js";
-import type { Scheme } from "../scheme.js";
+import type { Found, Scheme } from "../scheme.js";
 import { HMAC_SHA256 } from "../signatures/algorithms.js";
 
 /** A signature fits any event and is stored with its own, so it must expire before its token is forgotten. */
@@ -31,6 +30,16 @@ function signatureField(request: ProviderRequest, name: string): string | undefi
   if (request.json.exists) return request.json.at(`signature.${name}`).text;
   const boundary = /^multipart\/.*boundary="?([^";]{1,70})/i.exec(request.header("content-type") ?? "")?.[1];
   return boundary ? multipartField(request.body, boundary, name) : (request.form.get(name) ?? undefined);
+}
+
+/** An event's id is unsigned, and unique only within a day. A route's mail has none. */
+function events(request: ProviderRequest): Found[] {
+  const { json, body } = request;
+  const nonce = signatureField(request, "token");
+  if (!json.exists) return [{ eventId: nonce, eventType: "route", payload: body, boundTo: [body], nonce }];
+  const eventId = json.at("event-data.id").text?.trim() || nonce;
+  const eventType = json.at("event-data.event").text;
+  return [{ eventId, eventType, payload: body, boundTo: json.membersExcept("signature"), nonce }];
 }
 
 export const mailgun: Scheme = {
@@ -60,10 +69,6 @@ export const mailgun: Scheme = {
       };
     },
   },
-  events: single(
-    (request) => signatureField(request, "token"),
-    ({ json }) => (json.exists ? json.at("event-data.event").text : "route"),
-  ),
-  idIsNonce: true,
+  events,
   sample: (id) => ({ body: { "event-data": { id, event: "delivered", recipient: "someone@example.com" } } }),
 };
