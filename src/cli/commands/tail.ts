@@ -26,11 +26,11 @@ const CHECK_EVERY: number = 5 * SECOND;
 async function tailEvents(connection: Connection, options: Options, signal: AbortSignal): Promise<void> {
   const source = await connection.client.getSource(options.events as string);
   const feed = eventFeed(connection, source.id, signal);
-  const follower = await Follower.fromNow(feed);
+  const follower = await Follower.start(feed);
   note(`Following the events of ${source.name}. Ctrl-C stops.`);
   await poll(signal, async () => {
     for await (const event of follower.unseen()) {
-      follower.see(feed.keyOf(event), feed.timeOf(event));
+      follower.see(event);
       report(options, event, [logLine(event.receivedAt, `event ${event.id}`, event.eventType, event.eventId)]);
     }
   });
@@ -69,12 +69,12 @@ async function tailDeliveries({ client, now }: Connection, options: Options, sig
 
   const pending = await client.listDeliveries({ ...query, state: "pending", limit: limits.page });
   pending.deliveries.forEach(watch);
-  const follower = await Follower.fromNow<Delivery>({
+  const follower = await Follower.start<Delivery>({
     async page(place) {
       const { deliveries, nextCursor } = await client.listDeliveries({ ...query, ...place });
       return { items: deliveries, nextCursor };
     },
-    keyOf: ({ id }) => id,
+    idOf: ({ id }) => id,
     timeOf: ({ createdAt }) => createdAt.getTime(),
     now,
   });
@@ -87,7 +87,7 @@ async function tailDeliveries({ client, now }: Connection, options: Options, sig
         watched.delete(delivery.id);
       });
     for await (const delivery of follower.unseen()) {
-      follower.see(delivery.id, delivery.createdAt.getTime());
+      follower.see(delivery);
       observe(delivery);
     }
   });

@@ -113,8 +113,8 @@ export async function forward(connection: Connection, options: ForwardOptions): 
 
   const stopping = untilStopped();
   const feed = eventFeed(connection, source.id, stopping);
-  const place = since ? { from: since.getTime(), seen: [] } : bookmark?.place;
-  const follower = place ? new Follower(feed, place) : await Follower.fromNow(feed);
+  const follower =
+    bookmark && !since ? new Follower(feed, bookmark.place) : await Follower.start(feed, since?.getTime());
   const save = (): Promise<void> => writeBookmark(path, { of, place: follower.place, credentials });
   await save();
   if (!options.secret && !options.keepSignature)
@@ -132,16 +132,16 @@ export async function forward(connection: Connection, options: ForwardOptions): 
 
   await poll(stopping, async () => {
     for await (const event of follower.unseen()) {
-      const at = feed.timeOf(event);
       const body = await bodyOf(event);
       let answer: Outcome | undefined;
-      if (body && !follower.has(requestKey(event, body))) {
+      const key = body && requestKey(event, body);
+      if (key && !follower.has(key)) {
         if (options.keepSignature) requireSignature(source, event);
         answer = await deliver(() => requestFor(source, options, signingKey, event, body), timeout, stopping);
         if (!answer) return;
-        follower.see(requestKey(event, body), at);
       }
-      follower.see(feed.keyOf(event), at);
+      if (key) follower.see(event, key);
+      follower.see(event);
       await save();
       if (!answer) continue;
       const { id, eventId, eventType, batched } = event;

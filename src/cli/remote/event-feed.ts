@@ -11,7 +11,7 @@ export function eventFeed({ client, now }: Connection, sourceId: number, signal:
       // Without payloads, a long backlog fits in memory.
       return { items: events.map(({ payload: _, ...head }) => head), nextCursor };
     },
-    keyOf: ({ id }) => String(id),
+    idOf: ({ id }) => id,
     timeOf: ({ receivedAt }) => receivedAt.getTime(),
     now,
   };

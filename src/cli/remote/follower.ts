@@ -1,22 +1,24 @@
 import { limits } from "../../input/limits.js";
 import { MINUTE, SECOND } from "../../time/duration.js";
 
-/** How long after its own time a row may still be committed. */
+/** How long after a row with a higher id one may still appear. */
 export const LATE: number = MINUTE;
 const THOROUGH_EVERY: number = 3 * SECOND;
 /** On a busy server, thorough reads are spaced by this many times what the last one took. */
 const THOROUGH_SPACING = 10;
 
-/** How far a list has been followed: everything before `from`, and after it what is in `seen`, with its time. */
+type Id = number | string;
+
+/** How far a list has been followed: every id up to `floor`, and above it what is in `seen`, with when it was seen. */
 export interface Place {
-  from: number;
-  seen: [key: string, at: number][];
+  floor: Id | null;
+  seen: [key: string, { id: Id; at: number }][];
 }
 
 export interface Feed<Item> {
-  /** Newest first. */
+  /** Highest id first. */
   page(place: { limit: number; cursor: string | null }): Promise<{ items: Item[]; nextCursor: string | null }>;
-  keyOf(item: Item): string;
+  idOf(item: Item): Id;
   timeOf(item: Item): number;
   /** By the clock that the items' times come from. It may lag. */
   now(): number;
@@ -34,67 +36,86 @@ async function* newestFirst<Item>(feed: Feed<Item>): AsyncGenerator<Item> {
 }
 
 /**
- * Finds the new items of a list. An id is no cursor: on PostgreSQL a row can appear after one with a higher id. So the
- * last minute is read again and again, and what has been seen in it is remembered.
+ * Finds the new items of a list. The highest id is no cursor: on PostgreSQL a row can appear after one with a higher id.
+ * Nor is an item's own time, since it may wait long for its commit. So what was seen in the last minute is remembered,
+ * and that stretch of the list is read again and again.
  */
 export class Follower<Item> {
   readonly #feed: Feed<Item>;
-  readonly #seen: Map<string, number>;
-  #from: number;
+  readonly #seen: Map<string, { id: Id; at: number }>;
+  #floor: Id | null;
   #thoroughDueAt = 0;
 
-  constructor(feed: Feed<Item>, { from, seen }: Place) {
+  constructor(feed: Feed<Item>, { floor, seen }: Place) {
     this.#feed = feed;
-    this.#from = from;
+    this.#floor = floor;
     this.#seen = new Map(seen);
   }
 
-  /** One that takes all that is there now as seen. */
-  static async fromNow<Item>(feed: Feed<Item>): Promise<Follower<Item>> {
-    const follower = new Follower(feed, { from: feed.now() - LATE, seen: [] });
-    for await (const item of follower.unseen()) follower.see(feed.keyOf(item), feed.timeOf(item));
+  /** One that takes what is there as seen: all of it, or what is from before `since`. */
+  static async start<Item>(feed: Feed<Item>, since?: number): Promise<Follower<Item>> {
+    const follower = new Follower(feed, { floor: null, seen: [] });
+    const oldest = (since ?? feed.now()) - LATE;
+    for await (const item of newestFirst(feed)) {
+      if (feed.timeOf(item) < oldest) {
+        follower.#floor = feed.idOf(item);
+        break;
+      }
+      if (since === undefined || feed.timeOf(item) < since) follower.see(item);
+    }
     return follower;
   }
 
   get place(): Place {
-    return { from: this.#from, seen: [...this.#seen] };
+    return { floor: this.#floor, seen: [...this.#seen] };
   }
 
   has(key: string): boolean {
     return this.#seen.has(key);
   }
 
-  see(key: string, at: number): void {
-    this.#seen.set(key, at);
+  /** A `key` of the caller's own is remembered for as long as the item is. */
+  see(item: Item, key: string = this.#keyOf(item)): void {
+    const { idOf, timeOf, now } = this.#feed;
+    // An id that was made by a clock that is ahead stays above others' for longer.
+    this.#seen.set(key, { id: idOf(item), at: Math.max(now(), timeOf(item)) });
   }
 
   /** Oldest first. Call `see` for each before taking the next, or end the loop: what is left comes again. */
   async *unseen(): AsyncGenerator<Item> {
-    const { keyOf, timeOf, now } = this.#feed;
+    const { idOf, now } = this.#feed;
     const startedAt = now();
     // Between thorough reads, the first item that has been seen ends a read.
     const readingSince = performance.now();
     const isThorough = readingSince >= this.#thoroughDueAt;
-    const found: Item[] = [];
+    const listed: Item[] = [];
     for await (const item of newestFirst(this.#feed)) {
-      const isSeen = this.#seen.has(keyOf(item));
-      // The order of ids differs from that of times by no more than a commit can be late.
-      if (timeOf(item) < this.#from - LATE || (isSeen && !isThorough)) break;
-      if (!isSeen && timeOf(item) >= this.#from) found.push(item);
+      if (this.#floor !== null && idOf(item) <= this.#floor) break;
+      if (!isThorough && this.has(this.#keyOf(item))) break;
+      listed.push(item);
     }
-    const took = performance.now() - readingSince;
-    for (const item of found.reverse()) {
-      if (isThorough) this.#forgetBefore(Math.min(timeOf(item), startedAt) - LATE);
+    const [took, readAt] = [performance.now() - readingSince, now()];
+    const found = listed.reverse().filter((item) => !this.has(this.#keyOf(item)));
+    if (isThorough) this.#raiseFloor(listed, startedAt - LATE);
+    for (const item of found) {
       yield item;
+      // Only a new read lets anything be forgotten, so a long backlog is taken in parts.
+      if (now() - readAt > LATE) return;
     }
-    if (!isThorough) return;
-    this.#forgetBefore(startedAt - LATE);
-    this.#thoroughDueAt = performance.now() + Math.max(THOROUGH_EVERY, THOROUGH_SPACING * took);
+    if (isThorough) this.#thoroughDueAt = performance.now() + Math.max(THOROUGH_EVERY, THOROUGH_SPACING * took);
   }
 
-  #forgetBefore(time: number): void {
-    if (time < this.#from + SECOND) return;
-    this.#from = time;
-    for (const [key, at] of this.#seen) if (at < time) this.#seen.delete(key);
+  #keyOf(item: Item): string {
+    return String(this.#feed.idOf(item));
+  }
+
+  /** Nothing more can appear below an item that was seen before `time`. `listed` is all above the floor, oldest first. */
+  #raiseFloor(listed: Item[], time: number): void {
+    for (const item of listed) {
+      const seen = this.#seen.get(this.#keyOf(item));
+      if (!seen) break;
+      if (seen.at < time) this.#floor = seen.id;
+    }
+    for (const [key, { id }] of this.#seen) if (this.#floor !== null && id < this.#floor) this.#seen.delete(key);
   }
 }
