@@ -10,6 +10,7 @@ import type { Context } from "./context.js";
 export interface AuditLine {
   id: string;
   at: Date;
+  /** A tenant sees `operator` in place of the name of anyone who acted for the operator. */
   actor: string;
   /** Such as `subscription.revoked`. */
   action: string;
@@ -26,6 +27,8 @@ export interface AuditCalls {
 }
 
 export const auditQuery = z.strictObject({ ...pageFields, ...tenantOption, subject: idField.optional() });
+/** The actor of what Hookyard does by itself, such as pausing a subscription that is gone. */
+const HOOKYARD = "hookyard";
 const acting = z.strictObject(actorField);
 
 /** For a call whose only option is `actor`. */
@@ -43,9 +46,10 @@ export function auditCalls({ store }: Context, caller: Caller): AuditCalls {
     async listAudit(options = {}) {
       const query = parseInput(auditQuery, options);
       const rows = await store.audit.list(reachOf(caller, query), query.subject, idRange("aud", query));
-      const lines = rows.map(
-        (row): AuditLine => ({ ...row, at: new Date(row.at), detail: JSON.parse(row.detail ?? "null") }),
-      );
+      const lines = rows.map(({ byTenant, ...row }): AuditLine => {
+        const isNamed = caller.role === "operator" || byTenant || row.actor === HOOKYARD;
+        return { ...row, at: new Date(row.at), actor: isNamed ? row.actor : "operator" };
+      });
       return toPage("audit", lines, query);
     },
   };

@@ -20,19 +20,27 @@ export interface PassInput {
   grant: Grant;
   now: number;
   lifetime: number;
-  alongside?: Statement[];
+  alongside: Statement[];
 }
 
-/** Returns the pass's token. The grant is sealed with it, since it may hold the hash of a token that a person chose. */
-export async function issuePass(
-  store: Store,
-  { kind, grant, now, lifetime, alongside = [] }: PassInput,
-): Promise<string> {
+/** The grant is sealed with the token, since it may hold the hash of a token that a person chose. */
+function newPass({ kind, grant, now, lifetime }: PassInput): { token: string; pass: PassRow } {
   const token = randomBytes(32).toString("base64url");
   const sealed = new Vault(token).seal(kind, grant);
-  const pass = { hash: hashToken(token), kind, tenant: grant.tenant, sealed, expiresAt: now + lifetime };
-  await store.passes.create({ pass, now, alongside });
+  return { token, pass: { hash: hashToken(token), kind, tenant: grant.tenant, sealed, expiresAt: now + lifetime } };
+}
+
+/** Returns the pass's token. */
+export async function issuePass(store: Store, input: PassInput): Promise<string> {
+  const { token, pass } = newPass(input);
+  await store.passes.create({ pass, now: input.now, alongside: input.alongside });
   return token;
+}
+
+/** Ends one pass and issues another, in one step. Undefined if the first has been ended already. */
+export async function exchangePass(store: Store, given: string, input: PassInput): Promise<string | undefined> {
+  const { token, pass } = newPass(input);
+  return (await store.passes.replace({ hash: hashToken(given), pass, alongside: input.alongside })) ? token : undefined;
 }
 
 export async function findGrant(
@@ -45,7 +53,6 @@ export async function findGrant(
   return pass?.kind === kind && now < pass.expiresAt ? new Vault(token).unseal<Grant>(kind, pass.sealed) : undefined;
 }
 
-/** False if it has been ended already. */
-export function endPass(store: Store, token: string): Promise<boolean> {
-  return store.passes.take(hashToken(token));
+export function endPass(store: Store, token: string): Promise<void> {
+  return store.passes.delete(hashToken(token));
 }

@@ -136,6 +136,48 @@ test("a portal link survives previews, opens for one of many visitors, and expir
   expect((await api("POST", "/portal-links", {})).json.errors).toMatchObject([{ field: "tenant" }]);
 });
 
+test("erasing a tenant at any step of opening its link leaves no session", async () => {
+  let onReading = () => {};
+  const now = () => {
+    onReading();
+    return Date.now();
+  };
+  const { hooks } = await newHooks({ clock: { ...systemClock, now } });
+  // Each step reads the clock.
+  for (const step of [1, 2, 3, 4]) {
+    const [visitor, { url }] = [new Visitor(hooks), await hooks.createPortalLink({ tenant: "acme" })];
+    let [readings, erasing] = [0, undefined];
+    onReading = () => {
+      if (++readings === step) erasing = hooks.eraseTenant("acme");
+    };
+    const { headers } = await visitor.send("/panel/enter", { link: url.split("=")[1] });
+    onReading = () => {};
+    await (erasing ?? hooks.eraseTenant("acme"));
+    expect((await visitor.go(headers.get("location") ?? "/panel")).status, `step ${step}`).toBe(401);
+    expect(
+      (await hooks.listAudit({ tenant: "acme" })).audit.filter(({ action }) => action !== "tenant.erased"),
+    ).toEqual([]);
+  }
+});
+
+test("a portal's audit log names the tenant's own people, and none of the operator's", async () => {
+  const { hooks } = await newHooks();
+  const { subscription } = await hooks.subscribe({ url: "http://127.0.0.1:9/", tenant: "acme", actor: "staff:1" });
+  const { url } = await hooks.createPortalLink({ tenant: "acme", visitor: "user:17", actor: "staff:2" });
+  const visitor = new Visitor(hooks);
+  await visitor.enter(url);
+  await visitor.open(`/subscriptions/${subscription.id}/pause`, {});
+  await hooks.resume(subscription.id, { actor: "staff:3" });
+
+  const { html } = await visitor.open("/audit");
+  expect(html).toContain("user:17");
+  expect(html).not.toContain("staff:");
+  const [own, all] = [await hooks.tenant("acme").listAudit(), await hooks.listAudit({ tenant: "acme" })];
+  expect(own.audit.map(({ actor }) => actor)).toEqual(["operator", "user:17", "user:17", "operator", "operator"]);
+  expect(all.audit.map(({ actor }) => actor)).toEqual(["staff:3", "user:17", "user:17", "staff:2", "staff:1"]);
+  expect(own.audit[2].detail).toBeNull();
+});
+
 test("one browser holds the operator's session and several portals, each only what it was", async () => {
   const { hooks } = await newHooks({ apiKeys: true, authorize: () => ({ role: "operator" }) });
   const visitor = await new Visitor(hooks).signIn();

@@ -107,3 +107,15 @@ test("a rekey includes a secret that is written while it reads", async () => {
   );
   expect(await store.subscriptions.find(CHANNEL, "sub_late")).toMatchObject({ secrets: "new late" });
 });
+
+test("an erasure takes the session that its tenant's link is just becoming", async () => {
+  const { database, store, time } = await newStore();
+  const pass = (kind) => ({ hash: kind, kind, tenant: "acme", sealed: "", expiresAt: time.now + 1 });
+  await store.passes.create({ pass: pass("link"), now: time.now, alongside: [] });
+  const [opened] = await interleave(
+    database,
+    (alongside) => store.passes.replace({ hash: "link", pass: pass("session"), alongside }),
+    () => store.purge.tenantSettings({ tenant: "acme", alongside: [store.passes.eraseTenant("acme")] }),
+  );
+  expect([opened, await store.passes.find("session")]).toEqual([true, undefined]);
+});

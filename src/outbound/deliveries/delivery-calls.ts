@@ -66,7 +66,8 @@ export function deliveryCalls(context: Context, caller: Caller): DeliveryCalls {
     action: string,
     { id, channel }: Pick<StoredDelivery, "id" | "channel">,
     options: Acting | undefined,
-  ): Statement => auditLine(context, { actor: actorOf(caller, options), action, channel, subject: id });
+  ): Statement =>
+    auditLine(context, { actor: actorOf(caller, options), role: caller.role, action, channel, subject: id });
 
   return {
     getDelivery,

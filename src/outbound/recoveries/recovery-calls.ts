@@ -109,10 +109,15 @@ export function recoveryCalls(context: Context, caller: Caller): RecoveryCalls {
         includeMissed: includeMissed ? 1 : 0,
       };
       const detail = { recovery_id: recovery.id, since: new Date(since), until: new Date(end) };
-      await store.recoveries.create({
-        recovery,
-        alongside: [auditLine(context, { actor, action: "subscription.recovered", channel, subject: id, detail })],
+      const line = auditLine(context, {
+        actor,
+        role: caller.role,
+        action: "subscription.recovered",
+        channel,
+        subject: id,
+        detail,
       });
+      await store.recoveries.create({ recovery, alongside: [line] });
       return toRecovery(recovery);
     },
 

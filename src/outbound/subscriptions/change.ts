@@ -42,7 +42,14 @@ export async function changeSubscription(
     if (!changed) return current;
     const { channel } = current;
     const subscription = { ...changed.subscription, version: current.version + 1, updatedAt: clock.now() };
-    const line = auditLine(context, { actor, action, channel, subject: current.id, detail: changed.detail });
+    const line = auditLine(context, {
+      actor,
+      role: caller.role,
+      action,
+      channel,
+      subject: current.id,
+      detail: changed.detail,
+    });
     const resetHealth = changed.resetHealth ?? false;
     // Even a change that leaves the secrets alone writes them back.
     if (

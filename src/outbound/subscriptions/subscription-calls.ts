@@ -102,6 +102,7 @@ export function subscriptionCalls(context: Context, catalogue: Catalogue, caller
       const actor = checked.actor ?? caller.actor;
       const line = auditLine(context, {
         actor,
+        role: caller.role,
         action: "subscription.created",
         channel,
         subject: blank.id,

@@ -1,4 +1,3 @@
-import { endPass } from "../../access/passes.js";
 import type { Core } from "../../core/core.js";
 import { errorStatuses, fieldError, type HookyardError } from "../../errors/hookyard-error.js";
 import type { Reply } from "../../http/exchange.js";
@@ -72,9 +71,8 @@ export class Door {
 
   async #enter(exchange: Exchange): Promise<Reply> {
     const link = (await exchange.readForm()).text("link") ?? "";
-    const grant = await this.#sessions.grantOf("link", link);
-    if (!grant || !(await endPass(this.#core.context.store, link))) return exchange.show(usedLinkPage());
-    return exchange.redirect((await this.#sessions.begin(grant, exchange.place.panel, exchange.cookies)).root);
+    const place = await this.#sessions.enter(link, exchange.place.panel, exchange.cookies);
+    return place ? exchange.redirect(place.root) : exchange.show(usedLinkPage());
   }
 
   async #signOut(exchange: Exchange): Promise<Reply> {

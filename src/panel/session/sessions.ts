@@ -1,4 +1,4 @@
-import { endPass, findGrant, type Grant, issuePass } from "../../access/passes.js";
+import { endPass, exchangePass, findGrant, type Grant, issuePass, type PassInput } from "../../access/passes.js";
 import { type Authorize, type Principal, principalOf } from "../../access/principal.js";
 import { hashToken } from "../../access/tokens.js";
 import type { Core } from "../../core/core.js";
@@ -57,14 +57,34 @@ export class Sessions {
 
   /** Returns the place that the session is for. */
   async begin(grant: Grant, panel: string, cookies: Cookies): Promise<Place> {
+    return this.#handOver(await issuePass(this.#core.context.store, this.#passFor(grant)), grant, panel, cookies);
+  }
+
+  /** Turns a link into a session. Undefined if it opens nothing, or has just been used or erased. */
+  async enter(link: string, panel: string, cookies: Cookies): Promise<Place | undefined> {
+    const grant = await this.grantOf("link", link);
+    const token = grant && (await exchangePass(this.#core.context.store, link, this.#passFor(grant)));
+    return token ? this.#handOver(token, grant, panel, cookies) : undefined;
+  }
+
+  #passFor(grant: Grant): PassInput {
     const { store, clock } = this.#core.context;
     const { tenant, actor } = grant;
     const now = clock.now();
     const channel = tenant === null ? "operator" : tenantChannel(tenant);
-    const alongside = [
-      store.audit.line({ at: now, actor, action: "session.started", channel, subject: tenant ?? "panel" }),
-    ];
-    const token = await issuePass(store, { kind: "session", grant, now, lifetime: LIFETIME, alongside });
+    const role = tenant === null ? "operator" : "tenant";
+    const line = store.audit.line({
+      at: now,
+      actor,
+      role,
+      action: "session.started",
+      channel,
+      subject: tenant ?? "panel",
+    });
+    return { kind: "session", grant, now, lifetime: LIFETIME, alongside: [line] };
+  }
+
+  #handOver(token: string, grant: Grant, panel: string, cookies: Cookies): Place {
     const place = placeAt(panel, slotOf(grant));
     cookies.set(place, "session", token, LIFETIME);
     return place;

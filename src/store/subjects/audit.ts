@@ -9,6 +9,8 @@ import { Subject } from "./subject.js";
 export interface AuditEntry {
   at: number;
   actor: string;
+  /** Whom the actor acted for. Left out, it is the operator, whose people are not named to a tenant. */
+  role?: "operator" | "tenant";
   /** A noun and a past verb, such as `subscription.revoked`. */
   action: string;
   channel: Channel;
@@ -17,9 +19,20 @@ export interface AuditEntry {
   detail?: object | undefined;
 }
 
+export interface StoredAuditLine extends Omit<AuditRow, "detail"> {
+  byTenant: boolean;
+  detail: Record<string, unknown> | null;
+}
+
+function toLine(row: AuditRow): StoredAuditLine {
+  const { by_tenant: byTenant = false, ...detail } = JSON.parse(row.detail ?? "{}");
+  return { ...row, byTenant, detail: Object.keys(detail).length > 0 ? detail : null };
+}
+
 export class AuditStore extends Subject {
   /** For the transaction of the action itself, so that there is never one without the other. */
-  line({ at, actor, action, channel, subject, detail }: AuditEntry): Statement {
+  line({ at, actor, role, action, channel, subject, detail }: AuditEntry): Statement {
+    const kept = role === "tenant" ? { ...detail, by_tenant: true } : detail;
     const { tenant } = ownerOf(channel);
     const row = {
       id: newId("aud", at),
@@ -28,13 +41,13 @@ export class AuditStore extends Subject {
       action,
       tenant,
       subject,
-      detail: detail ? JSON.stringify(detail) : null,
+      detail: kept ? JSON.stringify(kept) : null,
     };
     return statement(this.q.db.insertInto("audit").values(row));
   }
 
-  list(reach: Reach, subject: string | undefined, range: Range<string>): Promise<AuditRow[]> {
-    return this.q.scan(
+  async list(reach: Reach, subject: string | undefined, range: Range<string>): Promise<StoredAuditLine[]> {
+    const rows = await this.q.scan(
       this.q.db
         .selectFrom("audit")
         .selectAll()
@@ -44,5 +57,6 @@ export class AuditStore extends Subject {
         .orderBy("id", "desc")
         .limit(range.limit),
     );
+    return rows.map(toLine);
   }
 }

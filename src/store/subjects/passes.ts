@@ -31,10 +31,22 @@ export class PassStore extends Subject {
     return this.q.one(this.#db.selectFrom("passes").selectAll().where("hash", "=", hash));
   }
 
-  /** Of any number of calls for one pass, one gets true. */
-  async take(hash: string): Promise<boolean> {
-    const [result] = await this.q.write(this.#db.deleteFrom("passes").where("hash", "=", hash).returning("hash"));
-    return result?.rows.length === 1;
+  /**
+   * Of any number of calls for one pass, one gets true. The row is changed in place, since an erasure that is waiting
+   * for it on PostgreSQL would not see a new one.
+   */
+  replace(input: { hash: string; pass: PassRow; alongside: Statement[] }): Promise<boolean> {
+    const { hash, pass, alongside } = input;
+    return this.q.writeUnless(
+      "ended",
+      this.#db.updateTable("passes").set(pass).where("hash", "=", hash),
+      this.q.guardUnless("ended", this.#db.selectFrom("passes").select("hash").where("hash", "=", pass.hash)),
+      ...alongside,
+    );
+  }
+
+  async delete(hash: string): Promise<void> {
+    await this.q.write(this.#db.deleteFrom("passes").where("hash", "=", hash));
   }
 
   eraseTenant(tenant: string): Statement {
