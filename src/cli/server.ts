@@ -62,7 +62,8 @@ export async function startServer(settings: ServerSettings): Promise<Server> {
   const store = storeFor(database, { clock: systemClock, migrate: settingFields.migrate.parse(shared.migrate) });
   let stop = (): Promise<void> => store.close();
   try {
-    const secretKey = await secretKeyFor(settings, store);
+    // The HTTP client loads while the database opens, which is on another thread or machine.
+    const [secretKey] = await Promise.all([secretKeyFor(settings, store), import("../egress/http-transport.js")]);
     const isNew = (await store.fingerprint.get()) === undefined;
     const panel = panelOptionOf(settings);
     const { hooks, core } = assemble({ ...shared, panel, store, secretKey, adminToken, apiKeys: true, logger });
