@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { CHANNEL, idsOf, LEASE, newStore } from "./fixture.js";
+import { ALL, CHANNEL, idsOf, LEASE, newStore } from "./fixture.js";
 
 const LEASE_MS = LEASE.timeout + LEASE.margin;
 
@@ -160,4 +160,30 @@ describe("an ordering key", () => {
       await settle(leased);
     }
   });
+});
+
+test("an owner's pending deliveries are all found, whatever else is queued and however many they are", async () => {
+  const { store, subscribe, enqueue, accept, message, delivery, time } = await newStore();
+  const [id, other] = [await subscribe(), await subscribe({ channel: "tenant:other" })];
+  const later = { dueAt: time.now + 1000 };
+  const own: string[] = [];
+  async function expectAllFound() {
+    const newest = own.toReversed();
+    expect(idsOf(await store.queue.ofSubscription(id, ALL))).toEqual(newest);
+    const page = await store.deliveries.list(CHANNEL, { state: "pending" }, { before: newest[0], limit: 10 });
+    expect(page.map((each) => each.id)).toEqual(newest.slice(1, 11));
+    expect(await store.deliveries.list("tenant:other", { state: "pending", subscriptionId: id }, ALL)).toEqual([]);
+  }
+  for (const parts of [{}, later, { leaseFor: 100 }, { orderingKey: "a" }]) {
+    own.push(...(await enqueue(id, 2, parts)));
+    time.now++;
+  }
+  await expectAllFound();
+  // Too many to be listed by their status, and then too many to be listed by history.
+  const messages = Array.from({ length: 5001 }, () => message({ channel: "tenant:other" }));
+  await accept({ messages, deliveries: messages.map((each) => delivery(each.id, other, later)) });
+  await expectAllFound();
+  time.now++;
+  own.push(...(await enqueue(id, 5001)));
+  await expectAllFound();
 });

@@ -4,6 +4,7 @@ import type { Reach } from "../channel.js";
 import { alsoEquals, below, equals, inReach, is } from "../queries.js";
 import type { AttemptRow, DeliveryRow, DeliveryState, QueueStatus, SubscriptionState } from "../tables.js";
 import { isRareType, madeDuring, type Period } from "./messages.js";
+import { narrowQueue } from "./narrow-queue.js";
 import { Subject } from "./subject.js";
 
 export interface DeliveryFilter extends Period {
@@ -81,13 +82,14 @@ export class DeliveryStore extends Subject {
   }
 
   async list(reach: Reach, filter: DeliveryFilter, range: Range<string>): Promise<StoredDelivery[]> {
-    const fromQueue = filter.state === "pending" && filter.messageId === undefined;
-    const typeIsRare = !fromQueue && (await isRareType(this.q, "deliveries", filter.type));
     const query = this.#deliveries().orderBy("d.id", "desc").limit(range.limit);
-    const rows = fromQueue
-      ? this.q.scan(query.where("d.id", "in", this.#pendingIds(reach, filter, range)))
-      : this.q.scanListed(query.where(historyConditions(reach, filter, range, typeIsRare)));
-    return this.#withAttempts(await rows);
+    if (filter.state !== "pending" || filter.messageId !== undefined) {
+      const conditions = historyConditions(reach, filter, range, await isRareType(this.q, "deliveries", filter.type));
+      return this.#withAttempts(await this.q.scanListed(query.where(conditions)));
+    }
+    const narrowed = await narrowQueue(this.q, "p.deliveryId", { reach, subscriptionId: filter.subscriptionId });
+    const ids = this.#pendingIds(reach, filter, range).where(narrowed);
+    return this.#withAttempts(await this.q.scan(query.where("d.id", "in", ids)));
   }
 
   #pendingIds(reach: Reach, filter: DeliveryFilter, range: Range<string>) {

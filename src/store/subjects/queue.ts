@@ -5,6 +5,7 @@ import type { Channel } from "../channel.js";
 import type { Statement } from "../connection.js";
 import { alsoEquals, below, integer, is, reusable, statement } from "../queries.js";
 import type { DeliveryRow, QueueRow, QueueStatus, SubscriptionState } from "../tables.js";
+import { narrowQueue } from "./narrow-queue.js";
 import { Subject } from "./subject.js";
 
 export const BUSY = "busy";
@@ -157,8 +158,9 @@ export class QueueStore extends Subject {
   }
 
   /** Newest first, so that cancelling them never makes an ordering key's next delivery due. */
-  ofSubscription(subscriptionId: string, range: Range<string>): Promise<Pending[]> {
-    const pending = this.#pending().where(alsoEquals("q.subscriptionId", subscriptionId));
+  async ofSubscription(subscriptionId: string, range: Range<string>): Promise<Pending[]> {
+    const narrowed = await narrowQueue(this.q, "q.deliveryId", { reach: "everywhere", subscriptionId });
+    const pending = this.#pending().where(narrowed).where(alsoEquals("q.subscriptionId", subscriptionId));
     return this.q.scan(
       pending.where(below("q.deliveryId", range.before)).orderBy("q.deliveryId", "desc").limit(range.limit),
     );
