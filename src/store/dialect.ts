@@ -1,9 +1,12 @@
 import type { DialectAdapter, Expression, QueryCompiler, RawBuilder, SelectQueryBuilder, SqlBool } from "kysely";
+import type { Channel } from "./channel.js";
 import type { Connection, Statement } from "./connection.js";
 import type { Engine } from "./engine.js";
 import type { Ddl } from "./migrations/migration.js";
+import type { KeyRow } from "./tables.js";
 
-export type LateIndexes = "lists" | "keys";
+/** Up to `limit` idempotency keys whose messages are gone: those from before a time, or a channel's. */
+export type SpentKeys = { limit: number } & ({ before: number } | { channel: Channel });
 
 /** All that differs between databases. Everything else in the store is written once, against this. */
 export interface Dialect {
@@ -32,7 +35,11 @@ export interface Dialect {
   hasMigrations: Statement;
   /** PostgreSQL only: ends transactions of ours whose sender has been silent for this long. It gives a row for each. */
   endStalled?(silentFor: number): Statement;
-  /** Puts all that is committed in the indexes of lists, or of keys, for a database that does not do so at accept. */
-  catchUp(connection: Connection, indexes: LateIndexes): Promise<void>;
+  /** Puts all that is committed in the indexes of lists, for a database that does not do so at accept. */
+  catchUp(connection: Connection): Promise<void>;
+  /** Stores an idempotency key unless it is there. If it is, with another digest, `conflict` trips with its message's `id`. */
+  tieKey(key: KeyRow): Statement[];
+  /** True while there may be more. */
+  purgeKeys(connection: Connection, which: SpentKeys): Promise<boolean>;
   engine(connection: Connection): Engine;
 }

@@ -93,7 +93,7 @@ export class Queries {
 
   /** For a query that has `listed` among its conditions. */
   async scanListed<Output>(query: Compilable<Output>): Promise<Output[]> {
-    await this.dialect.catchUp(this.connection, "lists");
+    await this.dialect.catchUp(this.connection);
     return this.scan(query);
   }
 

@@ -186,6 +186,14 @@ export interface ApiKeyRow {
   revokedAt: number | null;
 }
 
+export interface KeyRow {
+  channel: Channel;
+  key: string;
+  digest: string;
+  messageId: string;
+  createdAt: number;
+}
+
 /** Whether the row is in the indexes that lists use. See `Dialect.catchUp`. */
 interface Listed {
   listed: Generated<Flag>;
@@ -198,8 +206,8 @@ export interface Tables {
   channels: { name: Channel; version: string };
   subscriptions: SubscriptionRow & { [Column in keyof HealthColumns]: Generated<HealthColumns[Column]> };
   messages: MessageRow & Listed;
-  payloads: { id: string; bytes: Buffer; headers: string | null };
-  idempotencyKeys: { channel: Channel; key: string; digest: string; messageId: string; createdAt: number };
+  payloads: { id: string; type: string | null; bytes: Buffer; headers: string | null };
+
   deliveries: DeliveryRow & Listed;
   queue: QueueRow;
   attempts: AttemptRow;

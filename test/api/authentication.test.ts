@@ -51,7 +51,8 @@ test("an API key has its scope until it is revoked, and only its hash is kept", 
   expect(await statuses(emit)).toEqual([202, 403, 403, 403]);
   expect(await statuses(read)).toEqual([403, 200, 403, 200]);
   expect(await statuses(acme)).toEqual([202, 200, 201, 403]);
-  expect((await acme.api("GET", "/messages")).json.messages).toMatchObject([{ tenant: "acme", actor: "key:CI" }]);
+  expect((await acme.api("GET", "/messages")).json.messages).toMatchObject([{ tenant: "acme", actor: null }]);
+  expect((await api("GET", "/messages?tenant=acme")).json.messages).toMatchObject([{ actor: "key:CI" }]);
 
   const more = await Promise.all([1, 2, 3].map(() => acme.api("POST", "/subscriptions", { url })));
   expect(more.map(({ json }) => json.code ?? "made").sort()).toEqual(["limit_reached", "limit_reached", "made"]);

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { newId } from "../../src/time/ids.js";
 import { ALL, CHANNEL, newStore } from "./fixture.js";
 
 test("every byte and character comes back as it was given", async () => {
@@ -92,7 +93,7 @@ test("a key stays taken until it is erased, whichever replica stores, indexes or
     const { purge } = by.store;
     const messages = keys.map((key) => message({ idempotency: { key, digest: "same" } }));
     if (action === "restart") await by.store.close();
-    if (action === "index") await purge.dedupKeys(0);
+    if (action === "index") await purge.channelKeys("tenant:nobody");
     if (action === "refused")
       await expect(by.accept({ messages, after: [{ sql: "SELECT 1 AS one", guard: "never" }] })).rejects.toThrow(
         "never",
@@ -109,6 +110,50 @@ test("a key stays taken until it is erased, whichever replica stores, indexes or
       expect(result.holders.get(id)?.messageId ?? id).toBe(holders.get(keys[index]));
     }
   }
+});
+
+// On SQLite these two keys have one mark, and these two channels one range of marks.
+const LOOKALIKES = ["tenant:t16", "tenant:t6410"].flatMap((channel) =>
+  ["order-123167", "order-442025"].map((key) => ({ channel, idempotency: { key, digest: "same" } })),
+);
+
+test.each([false, true])("keys and channels with alike hashes are told apart; indexed: %s", async (indexed) => {
+  const { store, accept, message } = await newStore();
+  const holderOf = async (parts) => {
+    const sent = message(parts);
+    const { holders } = await accept({ messages: [sent] });
+    if (indexed) await store.purge.channelKeys("tenant:nobody");
+    return holders.get(sent.id)?.messageId ?? sent.id;
+  };
+  const holders = async () => {
+    const ids = [];
+    for (const parts of LOOKALIKES) ids.push(await holderOf(parts));
+    return ids;
+  };
+  const first = await holders();
+  expect(new Set(first).size).toBe(4);
+  expect(await holders()).toEqual(first);
+  for (const channel of ["tenant:t16", "tenant:t6410"]) await store.purge.channelMessages(channel, "z");
+  await store.purge.channelKeys("tenant:t16");
+  expect((await holders()).map((id) => first.includes(id))).toEqual([false, false, true, true]);
+});
+
+test("old keys are purged past those that keep their message, or that a wrong clock dated ahead", async () => {
+  const { store, accept, message, time, q } = await newStore();
+  const keyed = (channel: string, at: number, count: number) =>
+    Array.from({ length: count }, (_, index) =>
+      message({ id: newId("msg", at), channel, idempotency: { key: `${at} ${index}`, digest: "same" } }),
+    );
+  const [old, young] = [time.now - 2000, time.now - 10];
+  await accept({ messages: keyed("tenant:gone", time.now + 1e10, 600) });
+  await accept({ messages: keyed("tenant:kept", old, 600) });
+  await accept({ messages: [...keyed("tenant:gone", old, 700), ...keyed("tenant:gone", young, 3)] });
+  while (await store.purge.channelMessages("tenant:gone", "z"));
+  while (await store.purge.dedupKeys(time.now - 1000));
+  const count = async (table: string) =>
+    (await q.connection.read({ sql: `SELECT count(*) AS n FROM ${q.dialect.ddl.table(table)}` }))[0].n;
+  expect(await count("idempotency_keys")).toBe(1203);
+  if (q.dialect.file) expect(await count("key_marks")).toBe(1203);
 });
 
 test.each([1, 63, 64, 65, 191])(

@@ -74,7 +74,7 @@ describe("erasing a payload", () => {
 
 describe("erasing a tenant", () => {
   /** The counts over all tenants name none, and stay. */
-  const isNoTotal = (line: string) => !line.startsWith("rollups everywhere ");
+  const isNoTotal = (line: string) => !/^(rollups everywhere|keys_moved) /.test(line);
 
   test("leaves one audit line of it, and every other row as it was", async () => {
     const { hooks, database } = await newHooks();

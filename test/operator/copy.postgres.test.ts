@@ -35,13 +35,11 @@ test("copy moves every row, and work goes on where it stood", async () => {
   const count = (table) => sqlite.prepare(`SELECT count(*) FROM ${table}`).pluck().get();
   const tables = sqlite
     .prepare(
-      "SELECT name FROM sqlite_schema WHERE type = 'table' AND name LIKE 'hookyard%' AND name <> 'hookyard_new_keys'",
+      "SELECT name FROM sqlite_schema WHERE type = 'table' AND name LIKE 'hookyard%' AND name NOT GLOB 'hookyard_key*'",
     )
     .pluck()
     .all();
-  const counts = tables.map(
-    (table) => count(table) + (table.endsWith("idempotency_keys") ? count("hookyard_new_keys") : 0),
-  );
+  const counts = tables.map(count);
   sqlite.close();
 
   const database = await newPostgresDatabase();

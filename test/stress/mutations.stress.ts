@@ -22,7 +22,7 @@ const STALE_LEASE = {
 const MUTATIONS: Mutation[] = [
   {
     safeguard: "SQLite's lease check",
-    edits: [["src/store/sqlite/settle.ts", "lease IS ?", "coalesce(?, 1) IS NOT NULL"]],
+    edits: [["src/store/sqlite/settle.ts", "lease IS @lease", "true"]],
     run: ["--project=sqlite", "test/end-to-end/leases.test.ts"],
     ...STALE_LEASE,
   },

@@ -40,10 +40,6 @@ export const historyQuery = z.strictObject({
   until: timeField.optional(),
 });
 
-function toListed(message: StoredMessage): ListedMessage {
-  return { ...toMessage(message), erased: !message.hasPayload };
-}
-
 export async function findMessage(context: Context, caller: Caller, id: string): Promise<StoredMessage> {
   await showOutbox(context);
   return findOwned(caller, "msg", id, context.store.messages);
@@ -55,6 +51,13 @@ export function payloadErased(messageId: string): HookyardError {
 
 export function messageCalls(context: Context, caller: Caller): MessageCalls {
   const { store } = context;
+  // An actor may be one of the operator's people, as for a ping, and nothing stored tells whose it is.
+  const hidesActor = caller.remote && caller.role === "tenant";
+  const toListed = (message: StoredMessage): ListedMessage => ({
+    ...toMessage(message),
+    actor: hidesActor ? null : message.actor,
+    erased: !message.hasPayload,
+  });
   return {
     async listMessages(options = {}) {
       const query = parseInput(historyQuery, options);

@@ -31,6 +31,24 @@ function configuration(ddl: Ddl): string[] {
   ];
 }
 
+function idempotencyKeys(ddl: Ddl): string[] {
+  const { text } = ddl;
+  const columns = `channel ${text} NOT NULL, key ${text} NOT NULL, digest text NOT NULL, message_id ${text} NOT NULL,
+    created_at bigint NOT NULL`;
+  if (ddl.listedAtAccept) {
+    return [
+      createTable(ddl, "idempotency_keys", `${columns}, PRIMARY KEY (channel, key)`),
+      createIndex(ddl, "idempotency_keys", "by_message", "message_id"),
+    ];
+  }
+  return [
+    createTable(ddl, "idempotency_keys", `position ${ddl.serial}, mark bigint NOT NULL, ${columns}`),
+    createTable(ddl, "key_marks", "mark bigint, position bigint, PRIMARY KEY (mark, position)", ddl.narrow),
+    createTable(ddl, "keys_moved", "position bigint NOT NULL"),
+    `INSERT INTO ${ddl.table("keys_moved")} VALUES (0)`,
+  ];
+}
+
 function messages(ddl: Ddl): string[] {
   const { text, bytes } = ddl;
   return [
@@ -44,15 +62,10 @@ function messages(ddl: Ddl): string[] {
     createIndex(ddl, "messages", "by_channel", "channel, id", "listed = 1"),
     createIndex(ddl, "messages", "by_type", "type, id", "listed = 1"),
     createIndex(ddl, "messages", "by_request", "request_id", "request_id IS NOT NULL"),
-    createTable(ddl, "payloads", `id ${text} PRIMARY KEY, headers text, bytes ${bytes} NOT NULL`),
+    // With its message's type, a payload is all that an attempt has to read.
+    createTable(ddl, "payloads", `id ${text} PRIMARY KEY, type text, headers text, bytes ${bytes} NOT NULL`),
     ...ddl.compress("payloads", "bytes"),
-    createTable(
-      ddl,
-      "idempotency_keys",
-      `channel ${text} NOT NULL, key ${text} NOT NULL, digest text NOT NULL, message_id ${text} NOT NULL,
-       created_at bigint NOT NULL, PRIMARY KEY (channel, key)`,
-    ),
-    createIndex(ddl, "idempotency_keys", "by_message", "message_id"),
+    ...idempotencyKeys(ddl),
     createTable(
       ddl,
       "events",

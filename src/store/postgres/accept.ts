@@ -39,7 +39,8 @@ const MESSAGES = `
       OR id IN (SELECT message_id FROM keys UNION ALL SELECT message_id FROM events) AS is_new
     FROM given),
   payloads AS (
-    INSERT INTO hookyard.payloads (id, headers, bytes) SELECT id, headers, substr($16::bytea, start, size) FROM marked WHERE is_new),
+    INSERT INTO hookyard.payloads (id, type, headers, bytes)
+    SELECT id, type, headers, substr($16::bytea, start, size) FROM marked WHERE is_new),
   messages AS (
     INSERT INTO hookyard.messages (id, channel, type, actor, ordering_key, deliver_at, size, request_id, created_at)
     SELECT id, channel, type, actor, ordering_key, deliver_at, size, request_id, created_at FROM marked WHERE is_new)

@@ -9,6 +9,7 @@ import { accept } from "./accept.js";
 import { claim } from "./claim.js";
 import { PostgresConnection } from "./connection.js";
 import { LOCK_TIMEOUT } from "./failure.js";
+import { purgeKeys, tieKey } from "./keys.js";
 import type { PostgresPool } from "./pool.js";
 import { settle } from "./settle.js";
 import { endStalled } from "./stalled.js";
@@ -78,6 +79,8 @@ export function postgresDialect(database: string | PostgresPool, standIn?: Clock
     },
     endStalled,
     catchUp: async () => {},
+    tieKey,
+    purgeKeys,
     engine: (connection) => ({
       acceptsAtOnce: () => 2,
       accept: (acceptance) => accept(connection, acceptance, now()),

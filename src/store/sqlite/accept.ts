@@ -3,7 +3,7 @@ import { refusalOf } from "../acceptance.js";
 import type { Connection, Statement } from "../connection.js";
 import type { Acceptance, AcceptResult, Engine, Holder, NewDelivery, NewMessage, NewRequest } from "../engine.js";
 import { findHolders, isDuplicateError, type Known } from "./duplicates.js";
-import { takeKeys } from "./new-keys.js";
+import { isKeyed, takeKeys } from "./keys.js";
 import { batched, forEach, releaseHeads } from "./statements.js";
 
 const refuseStale = batched<[channel: string, version: string]>({
@@ -30,8 +30,8 @@ const insertMessages = batched<NewMessage>({
 });
 
 const insertPayloads = batched<NewMessage>({
-  sql: (values) => `INSERT OR ROLLBACK INTO hookyard_payloads (id, headers, bytes) ${values}`,
-  row: (values, { id, headers, bytes }) => values.push(id, headers, bytes),
+  sql: (values) => `INSERT OR ROLLBACK INTO hookyard_payloads (id, type, headers, bytes) ${values}`,
+  row: (values, { id, type, headers, bytes }) => values.push(id, type, headers, bytes),
 });
 
 // Selecting from the message leaves out whatever belongs to a duplicate, which was not inserted.
@@ -73,7 +73,7 @@ const QUEUE_ORDERED = `${QUEUE}, ordering_key, position)
 
 function messageStatements(messages: NewMessage[], events: NewMessage[], requests: NewRequest[]): Statement[] {
   return [
-    ...takeKeys(messages.filter(({ idempotency }) => idempotency)),
+    ...takeKeys(messages.filter(isKeyed)),
     ...insertEvents(events),
     ...insertMessages(messages),
     ...insertPayloads(messages),
@@ -106,7 +106,7 @@ function deliveryStatements({ deliveries, lease }: Acceptance, now: number): Sta
   ];
 }
 
-/** Stores the messages that are not in `holders`. A unique index throws if one of them should have been. */
+/** Stores the messages that are not in `holders`. It throws if one of them should have been. */
 async function insert(
   connection: Connection,
   acceptance: Acceptance,

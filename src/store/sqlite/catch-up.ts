@@ -1,8 +1,8 @@
 import type { Clock } from "../../time/clock.js";
 import type { Connection, Statement } from "../connection.js";
-import type { LateIndexes } from "../dialect.js";
+
 import type { Acceptance } from "../engine.js";
-import { HAS_NEW_KEYS, MOVE_KEYS } from "./new-keys.js";
+import { MOVE_MARKS } from "./keys.js";
 
 /**
  * An index by tenant, subscription or type dirties a page per key in every commit. So rows are appended with
@@ -20,20 +20,19 @@ const LIST_ROWS: Statement[] = TABLES.map((table) => ({
         WHERE rowid > coalesce((SELECT rowid FROM ${table} NOT INDEXED WHERE listed = 1 ORDER BY rowid DESC LIMIT 1), 0)`,
 }));
 
-export async function catchUp(connection: Connection, indexes: LateIndexes): Promise<void> {
-  const [isBehind, statements] = indexes === "lists" ? [HAS_UNLISTED, LIST_ROWS] : [HAS_NEW_KEYS, MOVE_KEYS];
-  if ((await connection.read({ sql: isBehind })).length > 0) await connection.write(statements);
+export async function catchUp(connection: Connection): Promise<void> {
+  if ((await connection.read({ sql: HAS_UNLISTED })).length > 0) await connection.write(LIST_ROWS);
 }
 
 /** Unlisted rows that a writer lets gather. A list that comes first waits for at most about this many. */
 const UNLISTED_ROWS = 16_384;
-/** Keys are moved by time, so that the pause is in proportion to the traffic, whatever the size of their index. */
-const MOVE_KEYS_EVERY = 2000;
+/** Keys' marks are moved by time, so that the pause is in proportion to the traffic, whatever the size of their index. */
+const MOVE_MARKS_EVERY = 2000;
 
 /** Tells what catching up a writer's commit should take along. The first takes all, since a process may be short-lived. */
 export function createCatchUpSchedule(clock: Clock): (acceptance: Acceptance) => Statement[] {
   let unlisted = UNLISTED_ROWS;
-  let keysMovedAt = Number.NEGATIVE_INFINITY;
+  let marksMovedAt = Number.NEGATIVE_INFINITY;
   return ({ messages, deliveries }) => {
     const due: Statement[] = [];
     unlisted += messages.length + deliveries.length;
@@ -41,9 +40,9 @@ export function createCatchUpSchedule(clock: Clock): (acceptance: Acceptance) =>
       unlisted = 0;
       due.push(...LIST_ROWS);
     }
-    if (clock.elapsed() - keysMovedAt >= MOVE_KEYS_EVERY && messages.some(({ idempotency }) => idempotency)) {
-      keysMovedAt = clock.elapsed();
-      due.push(...MOVE_KEYS);
+    if (clock.elapsed() - marksMovedAt >= MOVE_MARKS_EVERY) {
+      marksMovedAt = clock.elapsed();
+      due.push(...MOVE_MARKS);
     }
     return due;
   };

@@ -1,12 +1,18 @@
 import type { Connection, Result, Row, Statement } from "../connection.js";
+import { Checkpointer, LOG_PAGES } from "./checkpointer.js";
 import { SqliteThread } from "./thread.js";
 
 type Role = "writer" | "scanner";
 
-/** One thread for the delivery path and one, started when first needed, for long reads. */
+/** One thread for the delivery path and one, started when first needed, for long reads and checkpoints. */
 export class SqliteConnection implements Connection {
   readonly #path: string;
   readonly #threads: Partial<Record<Role, SqliteThread>> = {};
+  readonly #checkpointer = new Checkpointer(
+    (sql) => this.read({ sql }),
+    // It must not open what a close has just let go of.
+    async (sql) => this.#threads.writer?.ended === false && !this.#closing && this.scan({ sql }),
+  );
   #closing: Promise<void> | undefined;
   /** Lets `:memory:` keep its data over a close without keeping a thread. */
   #snapshot: Uint8Array | undefined;
@@ -24,6 +30,7 @@ export class SqliteConnection implements Connection {
   }
 
   write(statements: Statement[]): Promise<Result[]> {
+    this.#checkpointer.nudge();
     return this.#run("writer", "write", statements);
   }
 
@@ -48,7 +55,7 @@ export class SqliteConnection implements Connection {
     if (this.#closing) return this.#closing.then(() => this.#run(role, kind, statements));
     let thread = this.#threads[role];
     if (!thread || thread.ended) {
-      thread = new SqliteThread({ path: this.#path, snapshot: this.#snapshot });
+      thread = new SqliteThread({ path: this.#path, snapshot: this.#snapshot, logPages: LOG_PAGES });
       this.#threads[role] = thread;
     }
     return thread.run(kind, statements);

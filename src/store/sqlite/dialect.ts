@@ -10,6 +10,8 @@ import { createAccept } from "./accept.js";
 import { catchUp, createCatchUpSchedule } from "./catch-up.js";
 import { claim } from "./claim.js";
 import { SqliteConnection } from "./connection.js";
+import { tieKey } from "./keys.js";
+import { purgeKeys } from "./purge-keys.js";
 import { settle } from "./settle.js";
 
 /** Where even the quickest commits take longer, the sync is most of one, and a second under way would only add a sync. */
@@ -63,6 +65,8 @@ export function sqliteDialect(path: string, clock: Clock): Dialect {
     migrationLock: [],
     hasMigrations: { sql: "SELECT 1 FROM sqlite_schema WHERE name = 'hookyard_migrations'" },
     catchUp,
+    tieKey,
+    purgeKeys: (connection, which) => purgeKeys(connection, which, clock.now()),
     engine: (connection) => engine(connection, clock),
   };
 }

@@ -1,6 +1,6 @@
 import { type Connection, Tripped } from "../connection.js";
 import type { Holder, NewMessage } from "../engine.js";
-import { findKeys, KEY_TAKEN } from "./new-keys.js";
+import { findKeys, isKeyed, KEY_TAKEN } from "./keys.js";
 import { forEach } from "./statements.js";
 
 export type Known = Holder & { digest?: string };
@@ -10,12 +10,12 @@ const EVENT_HOLDER = `
 
 export function isDuplicateError(error: unknown): boolean {
   if (error instanceof Tripped) return error.guard === KEY_TAKEN;
-  return error instanceof Error && /^UNIQUE constraint failed: hookyard_(new_keys_index|events)\./.test(error.message);
+  return error instanceof Error && /^UNIQUE constraint failed: hookyard_events\./.test(error.message);
 }
 
 /** By message id, what already holds each one's key or event id: a stored message, or an earlier one of these. */
 export async function findHolders(connection: Connection, messages: NewMessage[]): Promise<Map<string, Known>> {
-  const keyed = messages.filter(({ idempotency }) => idempotency);
+  const keyed = messages.filter(isKeyed);
   const named = messages.filter(({ event }) => event && event.eventId !== null);
   if (keyed.length + named.length === 0) return new Map();
   const results = await connection.write([

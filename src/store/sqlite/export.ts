@@ -6,11 +6,12 @@ const PREFIX = "hookyard_";
 const ROWS_AT_ONCE = 5000;
 const BYTES_AT_ONCE: number = 8 * 1024 * 1024;
 
-const NEW_KEYS = `${PREFIX}new_keys`;
+/** They stand in for an index. */
+const NOT_EXPORTED = ["hookyard_key_marks", "hookyard_keys_moved"];
 const ROWS: Record<string, string> = {
   // What an erased payload leaves in its place is of use to this file alone.
   hookyard_payloads: `hookyard_payloads WHERE id NOT GLOB '${blankId("msg_*")}'`,
-  hookyard_idempotency_keys: `(SELECT * FROM hookyard_idempotency_keys UNION ALL SELECT * FROM ${NEW_KEYS})`,
+  hookyard_idempotency_keys: "(SELECT channel, key, digest, message_id, created_at FROM hookyard_idempotency_keys)",
 };
 
 export interface ExportedTable {
@@ -65,7 +66,7 @@ export function exportFrom(path: string): Export {
     database.exec("BEGIN EXCLUSIVE");
     const names = database.prepare("SELECT name FROM sqlite_schema WHERE type = 'table' AND name GLOB ?").pluck();
     const tables = (names.all(`${PREFIX}*`) as string[])
-      .filter((table) => table !== NEW_KEYS)
+      .filter((table) => !NOT_EXPORTED.includes(table))
       .map((table) => describe(database, table));
     return { tables, close: () => void database.close() };
   } catch (error) {

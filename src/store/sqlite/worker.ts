@@ -14,6 +14,7 @@ export interface WorkerOptions {
   /** What an in-memory database held when it was last closed. */
   snapshot?: Uint8Array | undefined;
   busyTimeout: number;
+  logPages: number;
 }
 
 export type Request = { id: number } & ({ kind: "read" | "write"; statements: Statement[] } | { kind: "close" });
@@ -92,7 +93,7 @@ async function open(): Promise<Sqlite.Database> {
   database.pragma("temp_store = MEMORY");
   // A larger cache slows every commit, which walks all of it.
   database.pragma("cache_size = -16000");
-  database.pragma("wal_autocheckpoint = 16000");
+  database.pragma(`wal_autocheckpoint = ${options.logPages}`);
   database.pragma(`journal_size_limit = ${128 * 1024 * 1024}`);
   return database;
 }

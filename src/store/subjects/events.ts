@@ -3,7 +3,6 @@ import type { Range } from "../../input/page.js";
 import type { Statement } from "../connection.js";
 import type { NewMessage } from "../engine.js";
 import { below, reusable } from "../queries.js";
-import type { Tables } from "../tables.js";
 import { Subject } from "./subject.js";
 
 export interface StoredEvent {
@@ -18,8 +17,6 @@ export interface StoredEvent {
   receivedAt: number;
 }
 
-type Nonce = Tables["idempotencyKeys"];
-
 /** An event's row outlives its message, to recognise repeats. Without its message it is not shown. */
 export class EventStore extends Subject {
   readonly #ofMessage = reusable(({ messageId }: { messageId: string }) =>
@@ -28,28 +25,13 @@ export class EventStore extends Subject {
       .select(sql<number | null>`length(p.bytes)`.as("requestSize"))
       .where("e.messageId", "=", messageId),
   );
-  readonly #keepNonce = reusable(({ channel, key, digest, messageId, createdAt }: Nonce) =>
-    this.q.db
-      .insertInto("idempotencyKeys")
-      .values({ channel, key, digest, messageId, createdAt })
-      .onConflict((conflict) => conflict.doNothing()),
-  );
-  readonly #otherUse = reusable(({ channel, key, digest, messageId }: Nonce) =>
-    this.q.db
-      .selectFrom("idempotencyKeys")
-      .select(sql<string>`cast(${messageId} as text)`.as("id"))
-      .where("channel", "=", channel)
-      .where("key", "=", key)
-      .where("digest", "<>", digest),
-  );
 
   /**
    * Ties a signature's nonce to an event, new or repeated, and makes `accept` a conflict if it is tied to another. It
    * is kept, and purged, as an idempotency key of the source's channel.
    */
   spendNonce(key: string, { id, channel, event, createdAt }: NewMessage): Statement[] {
-    const nonce = { channel, key, digest: event?.eventId ?? "", messageId: id, createdAt };
-    return [this.#keepNonce(nonce), { ...this.#otherUse(nonce), guard: "conflict" }];
+    return this.q.dialect.tieKey({ channel, key, digest: event?.eventId ?? "", messageId: id, createdAt });
   }
 
   #events() {

@@ -50,11 +50,7 @@ export async function isRareType(
 
 export class MessageStore extends Subject {
   readonly #contents = reusable(({ ids }: { ids: string[] }) =>
-    this.q.db
-      .selectFrom("messages as m")
-      .innerJoin("payloads as p", "p.id", "m.id")
-      .select(["m.id", "m.type", "p.bytes", "p.headers"])
-      .where(this.q.among("m.id", ids)),
+    this.q.db.selectFrom("payloads").selectAll().$narrowType<{ type: string }>().where(this.q.among("id", ids)),
   );
 
   #messages(reach: Reach) {

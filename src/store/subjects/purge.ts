@@ -18,8 +18,6 @@ function none(table: string, condition: RawBuilder<unknown>): RawBuilder<SqlBool
   return sql`not exists (select 1 from ${sql.table(table)} o where ${condition} limit 1 offset 0)`;
 }
 
-const MESSAGE_GONE: RawBuilder<SqlBool> = none("messages", sql`o.id = k.message_id`);
-
 type Candidate = Pick<MessageRow, "id" | "size" | "requestId">;
 
 function idsOf(messages: { id: string }[]): string[] {
@@ -105,23 +103,17 @@ export class PurgeStore extends Subject {
   /** Idempotency keys and event ids from before `cutoff` whose messages are gone. True while there may be more. */
   async dedupKeys(cutoff: number): Promise<boolean> {
     const { db, dialect, connection } = this.q;
-    await dialect.catchUp(connection, "keys");
+    const old = db
+      .selectFrom("events as e")
+      .select("e.messageId")
+      .where("e.messageId", "<", firstIdAt("msg", cutoff))
+      .where(none("messages", sql`o.id = e.message_id`))
+      .orderBy("e.messageId")
+      .limit(MESSAGES_AT_ONCE);
+    const hasKeys = await dialect.purgeKeys(connection, { before: cutoff, limit: MESSAGES_AT_ONCE });
     // Skipping what another purge holds keeps the two from waiting for each other.
-    const old = (table: "idempotencyKeys" | "events") =>
-      dialect.locking(
-        db
-          .selectFrom(`${table} as k` as "events as k")
-          .select("k.messageId")
-          .where("k.messageId", "<", firstIdAt("msg", cutoff))
-          .where(MESSAGE_GONE)
-          .orderBy("k.messageId")
-          .limit(MESSAGES_AT_ONCE),
-        "skip",
-      );
-    return this.#deletes(
-      db.deleteFrom("idempotencyKeys").where(this.q.amongSelected("messageId", old("idempotencyKeys"))),
-      db.deleteFrom("events").where(this.q.amongSelected("messageId", old("events"))),
-    );
+    const events = db.deleteFrom("events").where(this.q.amongSelected("messageId", dialect.locking(old, "skip")));
+    return (await this.#deletes(events)) || hasKeys;
   }
 
   /** Finished recoveries, rejections, and outbox rows that were set aside. True while there may be more. */
@@ -224,17 +216,8 @@ export class PurgeStore extends Subject {
   }
 
   /** A channel's idempotency keys whose messages are gone. True while there may be more. */
-  async channelKeys(channel: Channel): Promise<boolean> {
-    const { db, dialect, connection } = this.q;
-    await dialect.catchUp(connection, "keys");
-    const keys = db
-      .selectFrom("idempotencyKeys as k")
-      .select("k.messageId")
-      .where("k.channel", "=", channel)
-      .where(MESSAGE_GONE);
-    return this.#deletes(
-      db.deleteFrom("idempotencyKeys").where(this.q.amongSelected("messageId", keys.limit(MESSAGES_AT_ONCE))),
-    );
+  channelKeys(channel: Channel): Promise<boolean> {
+    return this.q.dialect.purgeKeys(this.q.connection, { channel, limit: MESSAGES_AT_ONCE });
   }
 
   /** A tenant's audit lines, but for those with the action `keep`. True while there may be more. */

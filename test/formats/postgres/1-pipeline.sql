@@ -8,7 +8,7 @@ CREATE TABLE hookyard.messages (id text COLLATE "C" PRIMARY KEY, channel text CO
 CREATE INDEX messages_by_channel ON hookyard.messages (channel, id) WHERE listed = 1;
 CREATE INDEX messages_by_type ON hookyard.messages (type, id) WHERE listed = 1;
 CREATE INDEX messages_by_request ON hookyard.messages (request_id) WHERE request_id IS NOT NULL;
-CREATE TABLE hookyard.payloads (id text COLLATE "C" PRIMARY KEY, headers text, bytes bytea NOT NULL);
+CREATE TABLE hookyard.payloads (id text COLLATE "C" PRIMARY KEY, type text, headers text, bytes bytea NOT NULL);
 DO $$ BEGIN ALTER TABLE hookyard.payloads ALTER bytes SET COMPRESSION lz4;
      EXCEPTION WHEN feature_not_supported THEN NULL; END $$;
 CREATE TABLE hookyard.idempotency_keys (channel text COLLATE "C" NOT NULL, key text COLLATE "C" NOT NULL, digest text NOT NULL, message_id text COLLATE "C" NOT NULL, created_at bigint NOT NULL, PRIMARY KEY (channel, key));
