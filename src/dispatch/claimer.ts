@@ -11,6 +11,8 @@ import { isFull, type Lane, type Slots } from "./slots.js";
 const MAX_CLAIM = 256;
 /** Each lane in a claim costs a statement, so a turn takes at least this many where it has the slots. */
 const MIN_SHARE = 16;
+/** How much more a lane takes in its turn if it is behind the others, and how much less if it is ahead. */
+const CATCH_UP = 0.25;
 /** A rate-limited lane claims no more often than this. The limit's slack makes up for the wait. */
 const MIN_RATE_WAIT = 10;
 /** Only a clock that was set back asks for much longer, and it may be set right at any moment. */
@@ -95,12 +97,22 @@ export class Claimer {
     if (this.#unstarted-- === MAX_CLAIM) this.resume();
   };
 
+  /** Where the next lanes have got to, in the middle. */
+  #middle(): string {
+    const reached: string[] = [];
+    for (const lane of this.#turns) if (reached.push(lane.reached) > 2 * (MAX_CLAIM / MIN_SHARE)) break;
+    return reached.sort()[reached.length >> 1] as string;
+  }
+
+  /** Lanes are kept abreast, since deliveries of one time lie together in the store. Adrift, each costs a page. */
   #takeSlots(): Want[] {
-    const share = Math.max(Math.ceil(MAX_CLAIM / this.#turns.size), MIN_SHARE);
+    const even = Math.max(Math.ceil(MAX_CLAIM / this.#turns.size), MIN_SHARE);
+    const middle = this.#middle();
     const wants: Want[] = [];
     let total = 0;
     for (const lane of this.#turns) {
-      const { subscriptionId, size, wakes } = lane;
+      const { subscriptionId, size, wakes, reached } = lane;
+      const share = reached === middle ? even : even * (reached < middle ? 1 + CATCH_UP : 1 - CATCH_UP);
       let limit = 0;
       while (limit < share && this.#slots.take(lane, size)) limit++;
       if (limit > 0) wants.push({ lane, subscriptionId, limit, size, wakes });
@@ -162,6 +174,7 @@ export class Claimer {
       for (const each of got.sort((a, b) => (a.deliveryId < b.deliveryId ? -1 : 1))) {
         const { deliveryId, messageId, attempts, interruptions, orderingKey, leaseFor } = each;
         this.#unstarted++;
+        lane.reached = deliveryId;
         const job = {
           deliveryId,
           subscriptionId,

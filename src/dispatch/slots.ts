@@ -38,6 +38,8 @@ export interface Lane {
   hasBacklog: boolean;
   /** Counts news of ready deliveries, so that a claim that came back short does not hide later news. */
   wakes: number;
+  /** The last delivery that it claimed. */
+  reached: string;
   /** The best guess at its next payload's size. */
   size: number;
 }
@@ -86,6 +88,7 @@ export class Slots {
         suspect: false,
         hasBacklog: false,
         wakes: 0,
+        reached: "",
         size: 0,
       };
       this.#lanes.set(subscriptionId, lane);
