@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { expect, onTestFinished, test } from "vitest";
+import { LOG_PAGES } from "../../src/store/sqlite/checkpointer.js";
 import { ALL, newStore } from "./fixture.js";
 
 test("the connection that commits syncs in full, on a SQLite whose WAL reset is sound", async () => {
@@ -40,4 +41,22 @@ test("a full database is store_unavailable, keeps what it had, and works once th
   await q.connection.read({ sql: "PRAGMA max_page_count = 100000" });
   expect(await store.messages.list("everywhere", {}, ALL)).toHaveLength(1);
   expect(await accept(large)).toMatchObject({ outcome: "committed" });
+});
+
+test("the log is copied to the file beside the writer, and still starts again under steady writes", async () => {
+  const { q } = await newStore();
+  const write = () => q.connection.write([{ sql: "INSERT INTO filler VALUES (zeroblob(400000))" }]);
+  const look = async () => (await q.connection.read({ sql: "PRAGMA wal_checkpoint(NOOP)" }))[0];
+  await q.connection.write([{ sql: "CREATE TABLE filler (bytes)" }]);
+  // Only a write prompts a look at the log, so small ones go on until the copy has been made.
+  while ((await look()).log < LOG_PAGES / 2) await write();
+  while ((await look()).checkpointed === 0) await q.connection.write([{ sql: "DELETE FROM filler WHERE false" }]);
+  let [longest, { log }] = [0, await look()];
+  expect(log).toBeLessThan(LOG_PAGES);
+  while (log >= longest && log < 8 * LOG_PAGES) {
+    longest = log;
+    await write();
+    ({ log } = await look());
+  }
+  expect(log).toBeLessThan(longest);
 });

@@ -102,6 +102,9 @@ function insertDeliveries(now: string): string {
     FROM fresh f WHERE error IS NULL AND ordering_key IS NOT NULL`;
 }
 
+/** Kept, since a text that is made anew has to be hashed anew to find its plan. Only a test's clock changes `now`. */
+let deliveriesAt = { now: "", sql: "" };
+
 /** The payloads travel as one value, and are cut apart only as they are stored. */
 function insertMessages(messages: NewMessage[]): Statement[] {
   let end = 1;
@@ -137,6 +140,7 @@ function deliveryValues(delivery: NewDelivery): unknown[] {
 
 export function accept(connection: Connection, acceptance: Acceptance, now: string): Promise<AcceptResult> {
   const { messages, requests, deliveries, versions, lease } = acceptance;
+  if (deliveriesAt.now !== now) deliveriesAt = { now, sql: insertDeliveries(now) };
   const newIds = new Set(messages.map(({ id }) => id));
   const resent = deliveries.filter(({ messageId }) => !newIds.has(messageId));
   const hasKeys = messages.some(({ idempotency }) => idempotency);
@@ -155,7 +159,7 @@ export function accept(connection: Connection, acceptance: Acceptance, now: stri
     ...forAll(requests, REQUESTS, ({ id, bytes }) => [id, bytes]),
     ...forAll(resent, KEEP_MESSAGES, ({ messageId }) => [messageId]),
     ...lockOrderingKeys(deliveries),
-    ...forAll(deliveries, insertDeliveries(now), deliveryValues, lease),
+    ...forAll(deliveries, deliveriesAt.sql, deliveryValues, lease),
     ...releaseHeads(deliveries, now),
     ...acceptance.after,
   ];

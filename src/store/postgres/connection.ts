@@ -26,13 +26,15 @@ const COMMIT: Statement = { sql: "COMMIT", frequent: true };
  * an index for, and which also mark dead entries for the next scan to skip. The keep-alives free the
  * locks of a machine that dies half-way through sending a transaction.
  */
-function settings(statementTimeout: number, keepsPlans: boolean): Statement {
-  return {
-    sql: `SELECT set_config('lock_timeout', '${LOCK_TIMEOUT}', true), set_config('statement_timeout', $1, true),
+const SETTINGS = `SELECT set_config('lock_timeout', '${LOCK_TIMEOUT}', true), set_config('statement_timeout', $1, true),
       set_config('synchronous_commit', CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, true),
       set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true), set_config('jit', 'off', true),
       set_config('tcp_keepalives_idle', '3', true), set_config('tcp_keepalives_interval', '1', true),
-      set_config('bytea_output', 'hex', true), set_config('plan_cache_mode', $2, true), pg_backend_pid() AS process`,
+      set_config('bytea_output', 'hex', true), set_config('plan_cache_mode', $2, true), pg_backend_pid() AS process`;
+
+function settings(statementTimeout: number, keepsPlans: boolean): Statement {
+  return {
+    sql: SETTINGS,
     parameters: [String(statementTimeout), keepsPlans ? "force_generic_plan" : "auto"],
     frequent: true,
   };

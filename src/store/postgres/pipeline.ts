@@ -1,13 +1,15 @@
 import type { Connection as Wire } from "pg";
 import { keyOf, type Result, type Row, type Statement, Tripped, toRows } from "../connection.js";
-import { type Plans, UNNAMED } from "./plans.js";
+import { type Column, type Plan, type Plans, unnamed } from "./plans.js";
 import { parserOf, toParameter } from "./values.js";
 
 const INVALID_TEXT = "22P02";
 
-interface Column {
-  key: string;
-  parse(value: string): unknown;
+interface Run {
+  statement: Statement;
+  values: readonly unknown[];
+  result: Result;
+  description: Plan["description"] | undefined;
 }
 
 /**
@@ -35,13 +37,12 @@ export class Pipeline {
   readonly done: Promise<Result[]>;
   /** pg sets this to learn of the end, where the host's pool has a `query_timeout`. */
   callback?: (error: Error | null) => void;
-  readonly #runs: { statement: Statement; values: readonly unknown[]; result: Result }[];
+  readonly #runs: Run[];
   readonly #results: Result[];
   readonly #plans: Plans | undefined;
   #resolve!: (results: Result[]) => void;
   #reject!: (error: Error) => void;
   #current = 0;
-  #columns: Column[] | undefined;
 
   constructor(statements: Statement[], plans?: Plans) {
     this.#plans = plans;
@@ -51,6 +52,7 @@ export class Pipeline {
         statement,
         values,
         result: this.#results[index] as Result,
+        description: undefined,
       })),
     );
     this.done = new Promise((resolve, reject) => {
@@ -62,10 +64,13 @@ export class Pipeline {
   submit(wire: Wire): void {
     wire.stream.cork();
     try {
-      for (const { statement, values } of this.#runs) {
+      for (const run of this.#runs) {
+        const { statement, values } = run;
         const parameters = values.map(toParameter);
         const types = parameters.map(({ type }) => type);
-        const { name, isNew } = (statement.frequent && this.#plans?.for(statement.sql, types)) || UNNAMED;
+        const { name, isNew, description } =
+          (statement.frequent && this.#plans?.for(statement.sql, types)) || unnamed();
+        run.description = description;
         if (isNew && name) wire.close({ type: "S", name }, true);
         // pg's declarations have the types as strings, but it writes them as numbers.
         if (isNew)
@@ -74,7 +79,7 @@ export class Pipeline {
             true,
           );
         wire.bind({ statement: name, values: parameters.map(({ value }) => value) }, true);
-        wire.describe({ type: "P" }, true);
+        if (isNew) wire.describe({ type: "P" }, true);
         wire.execute({}, true);
       }
       wire.sync();
@@ -86,24 +91,25 @@ export class Pipeline {
   }
 
   handleRowDescription({ fields }: { fields: { name: string; dataTypeID: number }[] }): void {
-    this.#columns = fields.map(({ name, dataTypeID }) => ({ key: keyOf(name), parse: parserOf(dataTypeID) }));
+    const description = this.#runs[this.#current]?.description as Plan["description"];
+    description.columns = fields.map(({ name, dataTypeID }) => ({ key: keyOf(name), parse: parserOf(dataTypeID) }));
   }
 
   handleDataRow({ fields }: { fields: (string | null)[] }): void {
     const row: Row = {};
-    const columns = this.#columns as Column[];
+    const { description, result } = this.#runs[this.#current] as Run;
+    const columns = description?.columns as Column[];
     for (let index = 0; index < columns.length; index++) {
       const { key, parse } = columns[index] as Column;
       const value = fields[index] as string | null;
       row[key] = value === null ? null : parse(value);
     }
-    this.#runs[this.#current]?.result.rows.push(row);
+    result.rows.push(row);
   }
 
   handleCommandComplete({ text }: { text: string }): void {
-    const result = this.#runs[this.#current++]?.result as Result;
-    if (!this.#columns) result.changes.push(Number(/\d+$/.exec(text)?.[0] ?? 0));
-    this.#columns = undefined;
+    const { description, result } = this.#runs[this.#current++] as Run;
+    if (!description?.columns) result.changes.push(Number(/\d+$/.exec(text)?.[0] ?? 0));
   }
 
   handleError(error: Error & { code?: string }): void {

@@ -5,20 +5,35 @@ import type { PoolClient } from "pg";
 const KEPT_FOR = { ms: 10_000, uses: 250 };
 const MAX_PLANS = 100;
 
+export interface Column {
+  key: string;
+  parse(value: string): unknown;
+}
+
 export interface Plan {
   /** Empty for one that is not kept. */
   name: string;
   isNew: boolean;
+  /** What the server described when the plan was made. No columns for a statement that gives no rows. */
+  description: { columns: Column[] | undefined };
 }
 
-export const UNNAMED: Plan = { name: "", isNew: true };
+export function unnamed(): Plan {
+  return { name: "", isNew: true, description: { columns: undefined } };
+}
+
+interface Kept extends Omit<Plan, "isNew"> {
+  types: string;
+  until: number;
+  uses: number;
+}
 
 /** The prepared statements of one session. Planning a statement of the delivery path takes longer than running it. */
 export class Plans {
   static readonly #byClient = new WeakMap<PoolClient, Plans>();
   /** A host's pool may be shared with another copy of this module. */
   readonly #prefix: string = `hookyard_${randomUUID().slice(-12)}_`;
-  readonly #kept = new Map<string, { name: string; types: string; until: number; uses: number }>();
+  readonly #kept = new Map<string, Kept>();
   readonly #processId: unknown;
   #isOwnSession = false;
 
@@ -39,15 +54,15 @@ export class Plans {
 
   for(sql: string, parameterTypes: number[]): Plan {
     let kept = this.#kept.get(sql);
-    if (!this.#isOwnSession || (!kept && this.#kept.size >= MAX_PLANS)) return UNNAMED;
+    if (!this.#isOwnSession || (!kept && this.#kept.size >= MAX_PLANS)) return unnamed();
     if (!kept) {
-      kept = { name: this.#prefix + this.#kept.size, types: "", until: 0, uses: 0 };
+      kept = { ...unnamed(), name: this.#prefix + this.#kept.size, types: "", until: 0, uses: 0 };
       this.#kept.set(sql, kept);
     }
     const [now, types] = [performance.now(), parameterTypes.join()];
     const isNew = now >= kept.until || ++kept.uses >= KEPT_FOR.uses || types !== kept.types;
     if (isNew) Object.assign(kept, { types, until: now + KEPT_FOR.ms, uses: 0 });
-    return { name: kept.name, isNew };
+    return { name: kept.name, isNew, description: kept.description };
   }
 
   /** Has each plan made again at its next use. */
