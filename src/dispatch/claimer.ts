@@ -9,10 +9,12 @@ import { isFull, type Lane, type Slots } from "./slots.js";
 
 /** Small enough that the next claim is with the store while this one's deliveries are being sent. */
 const MAX_CLAIM = 256;
+/** Enough to send while the store records a batch of outcomes. More would only hold their payloads longer. */
+const MAX_UNSTARTED: number = 2 * MAX_CLAIM;
 /** Each lane in a claim costs a statement, so a turn takes at least this many where it has the slots. */
 const MIN_SHARE = 16;
 /** How much more a lane takes in its turn if it is behind the others, and how much less if it is ahead. */
-const CATCH_UP = 0.25;
+const CATCH_UP = 0.375;
 /** A rate-limited lane claims no more often than this. The limit's slack makes up for the wait. */
 const MIN_RATE_WAIT = 10;
 /** Only a clock that was set back asks for much longer, and it may be set right at any moment. */
@@ -51,7 +53,7 @@ export class Claimer {
   #scheduled = false;
   #claiming = false;
   #loading = 0;
-  /** Claimed, and waiting for their turn to start. More than a claim of them would only hold their payloads longer. */
+  /** Claimed, and waiting for their turn to start. */
   #unstarted = 0;
 
   constructor(services: Services, slots: Slots, host: ClaimerHost) {
@@ -75,7 +77,7 @@ export class Claimer {
   /** Claims soon, if there is anything to claim. `lane` has just got a slot back. */
   resume(lane?: Lane): void {
     if (lane?.hasBacklog && !this.#rateWaits.has(lane)) this.#turns.add(lane);
-    if (this.#scheduled || this.#claiming || this.#turns.size === 0 || this.#unstarted >= MAX_CLAIM) return;
+    if (this.#scheduled || this.#claiming || this.#turns.size === 0 || this.#unstarted >= MAX_UNSTARTED) return;
     this.#scheduled = true;
     setImmediate(() => {
       this.#scheduled = false;
@@ -94,7 +96,7 @@ export class Claimer {
   }
 
   readonly #onStart = (): void => {
-    if (this.#unstarted-- === MAX_CLAIM) this.resume();
+    if (this.#unstarted-- === MAX_UNSTARTED) this.resume();
   };
 
   /** Where the next lanes have got to, in the middle. */

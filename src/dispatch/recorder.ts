@@ -10,7 +10,7 @@ import type { Services } from "./services.js";
 /** How long an outcome waits for others to share its commit. A crash in that time means a duplicate, never a loss. */
 export const GATHER_MS = 50;
 const RETRY_MS = 250;
-const MAX_BATCH = 2048;
+const MAX_BATCH = 1024;
 const MAX_UNWRITTEN = 8192;
 const UNTRIED: Next = { state: "pending", wait: 0, refund: true };
 

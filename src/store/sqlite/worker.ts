@@ -92,7 +92,7 @@ async function open(): Promise<Sqlite.Database> {
   database.pragma("secure_delete = ON");
   database.pragma("temp_store = MEMORY");
   // A larger cache slows every commit, which walks all of it.
-  database.pragma("cache_size = -16000");
+  database.pragma("cache_size = -8000");
   database.pragma(`wal_autocheckpoint = ${options.logPages}`);
   database.pragma(`journal_size_limit = ${128 * 1024 * 1024}`);
   return database;
