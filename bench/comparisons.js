@@ -27,7 +27,7 @@ export const comparisons = {
     headline: true,
     workload: "backlog",
     options: { backlog: 100_000 },
-    contenders: [sqlite, { ...bullmq, concurrency: 32 }],
+    contenders: [sqlite, bullmq],
   },
   "emit-postgres": {
     title: "64 producers each awaiting its emit, on PostgreSQL",
@@ -38,12 +38,7 @@ export const comparisons = {
     title: "Draining a backlog of 100,000 on PostgreSQL",
     workload: "backlog",
     options: { backlog: 100_000 },
-    contenders: [
-      postgres,
-      { ...pgBoss, loops: 2, batchSize: 500 },
-      { ...graphile, coalesce: true },
-      { ...bullmq, concurrency: 32 },
-    ],
+    contenders: [postgres, { ...pgBoss, loops: 2, batchSize: 500 }, { ...graphile, coalesce: true }, bullmq],
   },
   "fan-out": {
     title: "One message at a time to 1,000 subscriptions, in deliveries",
@@ -54,7 +49,7 @@ export const comparisons = {
   post: {
     title: "POST /messages from 64 connections, until delivered and recorded",
     workload: "post",
-    contenders: [sqlite, { ...bullmq, name: "Fastify and BullMQ" }],
+    contenders: [sqlite, { ...bullmq, name: "Fastify and BullMQ", concurrency: 128 }],
   },
   receive: {
     title: "Verify, store and answer, on 64 connections with distinct ids",

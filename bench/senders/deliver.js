@@ -1,7 +1,8 @@
 import { createHmac } from "node:crypto";
-import { Agent } from "undici";
+import { buildConnector } from "undici";
+import { Connections } from "../../dist/egress/connections.js";
 
-const agent = new Agent();
+const connections = new Connections(buildConnector({}), new Set());
 const secrets = new Map();
 
 function secretOf(path) {
@@ -12,7 +13,7 @@ function secretOf(path) {
   return secrets.get(path);
 }
 
-/** The peers' attempt: the same two signatures and the same undici interface as Hookyard's, without its address check. */
+/** The peers' attempt: the same two signatures and the same undici clients as Hookyard's, without its address check. */
 export function deliver({ receiver, path, id, body }) {
   const { key, text } = secretOf(path);
   const timestamp = String(Math.floor(Date.now() / 1000));
@@ -29,9 +30,9 @@ export function deliver({ receiver, path, id, body }) {
   };
   return new Promise((resolve, reject) => {
     let status;
-    agent.dispatch(
+    const client = connections.take(receiver);
+    client.dispatch(
       {
-        origin: receiver,
         path: `/${path}`,
         method: "POST",
         headers,
@@ -46,7 +47,11 @@ export function deliver({ receiver, path, id, body }) {
           return true;
         },
         onData: () => true,
-        onComplete: () => (status < 300 ? resolve(status) : reject(new Error(`The receiver answered ${status}`))),
+        onComplete() {
+          connections.giveBack(receiver, client);
+          if (status < 300) resolve(status);
+          else reject(new Error(`The receiver answered ${status}`));
+        },
         onError: reject,
       },
     );
