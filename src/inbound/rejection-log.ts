@@ -45,8 +45,9 @@ export class RejectionLog {
   readonly task: Task;
   readonly #context: Context;
   readonly #runs = new Map<string, Run>();
-  readonly #writes = new Set<Promise<void>>();
+  readonly #waiting: NewRejection[] = [];
   readonly #faults: FaultLog;
+  #writing: Promise<void> = Promise.resolve();
 
   constructor(context: Context) {
     this.#context = context;
@@ -98,20 +99,20 @@ export class RejectionLog {
       this.#write(run);
       if (this.#context.clock.elapsed() - run.startedAt >= WINDOW) this.#runs.delete(key);
     }
-    await Promise.all(this.#writes);
+    await this.#writing;
   }
 
+  /** One write at a time: on PostgreSQL two would not see each other's rows, and together keep too many. */
   #write(run: Run): void {
     const rejection = run.unwritten;
     if (!rejection) return;
     run.unwritten = undefined;
-    const writing: Promise<void> = this.#context.store.rejections
-      .add({ rejection, keep: KEPT })
+    if (this.#waiting.push(rejection) > 1) return;
+    this.#writing = this.#writing
+      .then(() => this.#context.store.rejections.add({ rejections: this.#waiting.splice(0), keep: KEPT }))
       .then(
         () => this.#faults.succeeded(),
         (error: unknown) => this.#faults.failed(error),
-      )
-      .finally(() => this.#writes.delete(writing));
-    this.#writes.add(writing);
+      );
   }
 }

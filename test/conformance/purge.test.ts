@@ -11,7 +11,8 @@ test("a rejection, which holds its sender's address, ages out with the rest of h
     address: "192.0.2.1",
     userAgent: null,
   };
-  for (const at of [time.now - 1, time.now]) await store.rejections.add({ rejection: { ...rejection, at }, keep: 20 });
+  for (const at of [time.now - 1, time.now])
+    await store.rejections.add({ rejections: [{ ...rejection, at }], keep: 20 });
   while (await store.purge.leftovers(time.now));
   expect(await store.rejections.list(1, ALL)).toMatchObject([{ at: time.now }]);
 });

@@ -1,3 +1,4 @@
+import type { Compilable } from "kysely";
 import type { Range } from "../../input/page.js";
 import { below } from "../queries.js";
 import type { RejectionRow } from "../tables.js";
@@ -7,9 +8,12 @@ export type NewRejection = Omit<RejectionRow, "id">;
 
 export class RejectionStore extends Subject {
   /** Keeps a source's newest `keep` for each reason, so that a flood of one kind does not push out the others. */
-  async add(input: { rejection: NewRejection; keep: number }): Promise<void> {
+  async add({ rejections, keep }: { rejections: NewRejection[]; keep: number }): Promise<void> {
+    await this.q.write(...rejections.flatMap((rejection) => this.#adding(rejection, keep)));
+  }
+
+  #adding(rejection: NewRejection, keep: number): Compilable[] {
     const { db } = this.q;
-    const { rejection, keep } = input;
     const { sourceId, reason } = rejection;
     const alike = db
       .selectFrom("rejections")
@@ -18,10 +22,10 @@ export class RejectionStore extends Subject {
       .where("reason", "=", reason);
     // Rows that another replica is deleting are left to it, so that neither waits.
     const old = alike.where("id", "<=", alike.orderBy("id", "desc").limit(1).offset(keep));
-    await this.q.write(
+    return [
       db.insertInto("rejections").values(rejection),
       db.deleteFrom("rejections").where("id", "in", this.q.dialect.locking(old, "skip")),
-    );
+    ];
   }
 
   list(sourceId: number, range: Range<number>): Promise<RejectionRow[]> {
