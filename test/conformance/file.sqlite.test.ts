@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import Database from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
 import { LOG_PAGES } from "../../src/store/sqlite/checkpointer.js";
 import { ALL, newStore } from "./fixture.js";
@@ -59,4 +60,35 @@ test("the log is copied to the file beside the writer, and still starts again un
     ({ log } = await look());
   }
   expect(log).toBeLessThan(longest);
+});
+
+test("a host's ANALYZE of small tables leaves our look-ups on their indexes, and its own statistics alone", async () => {
+  const { q, database, accept, message } = await newStore();
+  await accept({ messages: [message({ idempotency: { key: "k", digest: "same" } })] });
+  const host = new Database(database);
+  onTestFinished(() => void host.close());
+  host.exec("CREATE TABLE orders (id text PRIMARY KEY); INSERT INTO orders VALUES ('a'); ANALYZE");
+  // Unlike an EXPLAIN, a query makes a connection load the new schema.
+  await q.connection.read({ sql: "SELECT 1 FROM orders" });
+  const plan = await q.connection.read({
+    sql: `EXPLAIN QUERY PLAN SELECT * FROM hookyard_payloads WHERE id IN (SELECT value FROM json_each('[]'))`,
+  });
+  expect(plan[0].detail).toMatch(/^SEARCH hookyard_payloads/);
+  expect(host.prepare("SELECT tbl FROM sqlite_stat1").pluck().all()).toEqual(["orders"]);
+});
+
+test("keys are still known after a backup is restored under a running process", async () => {
+  const { database, accept, message } = await newStore();
+  const keyed = (key: string) => message({ idempotency: { key, digest: "same" } });
+  const copy = async (from: string, to: string) => {
+    const source = new Database(from);
+    await source.backup(to).finally(() => source.close());
+  };
+  await accept({ messages: [keyed("a")] });
+  await copy(database, `${database}.backup`);
+  await accept({ messages: [keyed("b"), keyed("c")] });
+  await copy(`${database}.backup`, database);
+  const [first, repeat] = [keyed("d"), keyed("d")];
+  await accept({ messages: [first] });
+  expect((await accept({ messages: [repeat] })).holders.get(repeat.id)?.messageId).toBe(first.id);
 });

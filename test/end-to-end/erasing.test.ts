@@ -19,7 +19,7 @@ async function dump(database: string) {
   const lines: string[] = [];
   for (const { name } of tables) {
     for (const { listed: _, ...row } of await query(`select * from ${name}`)) {
-      const isBlank = String(row.id).startsWith("del_") && !row.bytes.some(Boolean);
+      const isBlank = String(row.id).startsWith("del_") && ![...row.bytes, ...row.type].some(Boolean);
       if (!isBlank) lines.push(`${name.slice("hookyard_".length)} ${Object.values(row).join(" ")}`);
     }
   }

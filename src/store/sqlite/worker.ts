@@ -176,7 +176,42 @@ function read(request: Work): Response {
   }
 }
 
+/** Analysing the schema's own table makes any missing table of statistics, and then loads them anew. */
+const DROP_STATISTICS = `
+  ANALYZE sqlite_schema;
+  DELETE FROM sqlite_stat1 WHERE tbl GLOB 'hookyard_*';
+  DELETE FROM sqlite_stat4 WHERE tbl GLOB 'hookyard_*';
+  ANALYZE sqlite_schema`;
+
+let knownSchema: unknown;
+
+/**
+ * A new version of the schema may be a restored backup, which outdates temporary tables. It also brings in a host's
+ * ANALYZE, whose figures from when our tables were small would have the planner read them whole for ever.
+ */
+function followSchema(): void {
+  const [version] = execute({ sql: "PRAGMA schema_version" }).values;
+  if (version === knownSchema) return;
+  for (const name of execute({ sql: "SELECT name FROM temp.sqlite_schema WHERE type = 'table'" }).values)
+    database.exec(`DROP TABLE temp.${name}`);
+  if (execute({ sql: "SELECT 1 FROM sqlite_schema WHERE name = 'sqlite_stat1'" }).values.length > 0) {
+    // A read must not wait for the write lock.
+    database.pragma("busy_timeout = 0");
+    try {
+      database.transaction(() => database.exec(DROP_STATISTICS)).immediate();
+    } finally {
+      database.pragma(`busy_timeout = ${options.busyTimeout}`);
+    }
+  }
+  knownSchema = version;
+}
+
 port.on("message", (first: Request) => {
+  try {
+    followSchema();
+  } catch {
+    // It is tried again with the next request, and this one will report a fault of the file itself.
+  }
   const writes: Work[] = [];
   let request: Request | undefined = first;
   while (request && request.kind !== "close") {

@@ -25,6 +25,7 @@ export function blankPayloads(q: Queries, ids: string[]): Statement[] {
   if (q.dialect.file === undefined) return [];
   const blank = q.db.updateTable("payloads").set({
     id: sql`${BLANK} || substr(id, ${BLANK.length + 1})`,
+    type: sql`iif(type is null, null, zeroblob(octet_length(type)))`,
     bytes: sql`zeroblob(length(bytes))`,
     headers: sql`iif(headers is null, null, zeroblob(octet_length(headers)))`,
   });
