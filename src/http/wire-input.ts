@@ -60,6 +60,7 @@ export function wireFieldsOf(schema: z.ZodObject): Map<string, string> {
 
 /** Renames the fields that the schema knows to camelCase, and refuses any other, so that a typo changes nothing. */
 export function fromWire(schema: z.core.$ZodType, value: unknown, path: string = ""): unknown {
+  if (typeof value !== "object") return value;
   if (schema instanceof z.ZodOptional || schema instanceof z.ZodNullable) return fromWire(schema.unwrap(), value, path);
   if (schema instanceof z.ZodArray && Array.isArray(value))
     return value.map((item, index) => fromWire(schema.element, item, `${path}${index}.`));

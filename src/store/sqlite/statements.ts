@@ -40,7 +40,9 @@ export function batched<Item>({
         const values: unknown[] = [];
         for (const end = taken + size; taken < end; taken++) row(values, items[taken] as Item);
         if (each.length === 0) statements.push({ sql: textFor(size, values.length / size), each, guard });
-        each.push(named ? [values, named] : [values]);
+        // The driver binds arguments faster than an array's elements.
+        if (named) values.push(named);
+        each.push(values);
       }
     }
     return statements;
