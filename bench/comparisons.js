@@ -5,9 +5,17 @@ const postgres = { name: "Hookyard, PostgreSQL", sender: "hookyard", needs: "pos
 const bullmq = { name: "BullMQ", sender: "bullmq", needs: "redis", concurrency: 64, workerProcesses: 0 };
 const pgBoss = { name: "pg-boss", sender: "pg-boss", needs: "postgres", poolSize: 32, loops: 1, batchSize: 200 };
 const graphile = { name: "graphile-worker", sender: "graphile", needs: "postgres", poolSize: 16, concurrency: 64 };
-const coalesced = { ...graphile, name: "graphile-worker, addJobs", coalesce: true, workerProcesses: 1 };
+const coalesced = {
+  ...graphile,
+  name: "graphile-worker, addJobs",
+  coalesce: true,
+  concurrency: 160,
+  workerProcesses: 1,
+};
 
 const variant = (contender, name, options) => ({ ...contender, name: `${contender.name}, ${name}`, ...options });
+/** Which of the two is faster changes with the machine's load, so both run. */
+const inBothLayouts = (peer) => [peer, variant(peer, "a process for the worker", { workerProcesses: 1 })];
 const onBoth = (variants) =>
   [sqlite, postgres].flatMap((ours) => variants.map(([name, options]) => variant(ours, name, options)));
 
@@ -20,7 +28,7 @@ export const comparisons = {
     title: "64 producers each awaiting its emit, until delivered and recorded",
     headline: true,
     workload: "emit",
-    contenders: [sqlite, bullmq],
+    contenders: [sqlite, ...inBothLayouts(bullmq)],
   },
   backlog: {
     title: "Draining a backlog of 100,000 after a restart",
@@ -32,24 +40,29 @@ export const comparisons = {
   "emit-postgres": {
     title: "64 producers each awaiting its emit, on PostgreSQL",
     workload: "emit",
-    contenders: [postgres, pgBoss, graphile, coalesced],
+    contenders: [postgres, { ...pgBoss, workerProcesses: 1 }, graphile, coalesced],
   },
   "backlog-postgres": {
     title: "Draining a backlog of 100,000 on PostgreSQL",
     workload: "backlog",
     options: { backlog: 100_000 },
-    contenders: [postgres, { ...pgBoss, loops: 2, batchSize: 500 }, { ...graphile, coalesce: true }, bullmq],
+    contenders: [
+      postgres,
+      { ...pgBoss, loops: 2, batchSize: 500 },
+      { ...graphile, coalesce: true, workerProcesses: 2 },
+      bullmq,
+    ],
   },
   "fan-out": {
     title: "One message at a time to 1,000 subscriptions, in deliveries",
     workload: "emit",
     options: { tenants: 1, fanOut: 1000, producers: 1, window: 10_000 },
-    contenders: [sqlite, bullmq],
+    contenders: [sqlite, ...inBothLayouts(bullmq)],
   },
   post: {
     title: "POST /messages from 64 connections, until delivered and recorded",
     workload: "post",
-    contenders: [sqlite, { ...bullmq, name: "Fastify and BullMQ", concurrency: 128 }],
+    contenders: [sqlite, ...inBothLayouts({ ...bullmq, name: "Fastify and BullMQ", concurrency: 128 })],
   },
   receive: {
     title: "Verify, store and answer, on 64 connections with distinct ids",
@@ -71,13 +84,13 @@ export const comparisons = {
     title: "One producer awaiting each emit",
     workload: "emit",
     options: { producers: 1 },
-    contenders: [sqlite, bullmq, postgres],
+    contenders: [sqlite, ...inBothLayouts(bullmq), postgres],
   },
   slow: {
     title: "HTTPS receivers that take 100 ms",
     workload: "emit",
     options: { slow: true, window: 10_000 },
-    contenders: [sqlite, { ...bullmq, concurrency: 1024 }],
+    contenders: [sqlite, ...inBothLayouts({ ...bullmq, concurrency: 1024 })],
   },
   isolation: {
     title: "A healthy subscription at 200 a second, beside 200 that hang",
