@@ -1,15 +1,12 @@
-FROM node:24-bookworm-slim AS build
+FROM node:26-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
 COPY tsconfig.json ./
 COPY src ./src
-# The lock file has better-sqlite3 12, for Node 20. Version 13 ships its binaries, so this needs no compiler.
-RUN npm run build \
-  && npm pkg delete devDependencies \
-  && npm install --ignore-scripts better-sqlite3@13.2.0
+RUN npm run build && npm prune --omit=dev --ignore-scripts
 
-FROM node:24-bookworm-slim
+FROM node:26-slim
 COPY --from=build /app/package.json /app/package.json
 COPY --from=build /app/node_modules /app/node_modules
 COPY --from=build /app/dist /app/dist

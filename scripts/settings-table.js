@@ -1,6 +1,5 @@
 // Rewrites the table of settings in docs/configuration.md from the schema that parses them.
 import { readFileSync, writeFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import { defaultOf, serverFields, variableOf } from "../dist/cli/settings.js";
 import { settingFields } from "../dist/settings/settings.js";
 
@@ -16,5 +15,4 @@ export function withSettingsTable(text) {
   return text.replace(table, (_, head) => head + rows.join(""));
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url))
-  writeFileSync(page, withSettingsTable(readFileSync(page, "utf8")));
+if (import.meta.main) writeFileSync(page, withSettingsTable(readFileSync(page, "utf8")));

@@ -2,7 +2,7 @@ import { createHmac } from "node:crypto";
 import { buildConnector } from "undici";
 import { Connections } from "../../dist/egress/connections.js";
 
-const connections = new Connections(buildConnector({}), new Set());
+const connections = new Connections(buildConnector({ allowH2: false }), new Set());
 const secrets = new Map();
 
 function secretOf(path) {
@@ -41,18 +41,17 @@ export function deliver({ receiver, path, id, body }) {
         bodyTimeout: 15_000,
       },
       {
-        onConnect() {},
-        onHeaders(code) {
+        onRequestStart() {},
+        onResponseStart(_, code) {
           status = code;
-          return true;
         },
-        onData: () => true,
-        onComplete() {
+        onResponseData() {},
+        onResponseEnd() {
           connections.giveBack(receiver, client);
           if (status < 300) resolve(status);
           else reject(new Error(`The receiver answered ${status}`));
         },
-        onError: reject,
+        onResponseError: (_, error) => reject(error),
       },
     );
   });

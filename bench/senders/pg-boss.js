@@ -1,4 +1,4 @@
-import PgBoss from "pg-boss";
+import { PgBoss } from "pg-boss";
 import { onJobQueue } from "./job-queue.js";
 
 export async function open(options) {

@@ -49,7 +49,7 @@ export class Committer {
   async commit(entries: Entry[]): Promise<void> {
     let rest = entries;
     try {
-      for (let staleTries = 0; rest.length > 0; ) {
+      for (let staleTries = 0; rest.length > 0;) {
         const left = await this.#commitSome(rest);
         staleTries = left === rest ? staleTries + 1 : 0;
         if (staleTries >= MAX_STALE_TRIES)

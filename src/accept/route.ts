@@ -54,8 +54,6 @@ export class Router {
   }
 
   #compiled(expression: string): Filter {
-    const filter = this.#filters.get(expression) ?? compileFilter(expression);
-    this.#filters.set(expression, filter);
-    return filter;
+    return this.#filters.getOrInsertComputed(expression, compileFilter);
   }
 }

@@ -125,10 +125,7 @@ export class Lifecycle implements LifecycleCalls {
 
   async #drain(timeout: number | undefined): Promise<void> {
     const { acceptor, dispatcher, clock } = this.#context;
-    let drain!: () => void;
-    const released = new Promise<void>((resolve) => {
-      drain = resolve;
-    });
+    const { promise: released, resolve: drain } = Promise.withResolvers<void>();
     const timeOut = (): void => {
       this.#draining.delete(drain);
       this.#overdue.add(drain);
@@ -139,7 +136,7 @@ export class Lifecycle implements LifecycleCalls {
     this.#updateActive();
     dispatcher.forgetFailure();
     try {
-      for (let more = true; more && this.#draining.has(drain); ) {
+      for (let more = true; more && this.#draining.has(drain);) {
         const launched = dispatcher.launched;
         await acceptor.flush();
         await Promise.race([dispatcher.settled(), released]);

@@ -31,7 +31,7 @@ export async function closeAll(
   find: (range: Range<string>) => Promise<Pending[]>,
   next: Closing,
 ): Promise<void> {
-  for (let before: string | undefined, more = true; more; ) {
+  for (let before: string | undefined, more = true; more;) {
     const pending = await find({ before, limit: CLOSED_AT_ONCE });
     if (pending.length === 0) return;
     // One that a worker touched meanwhile is still pending, so its page is read again.

@@ -24,7 +24,7 @@ async function* sweep(services: Services, progress: Progress): AsyncGenerator<vo
   const now = await store.now();
   const cutoff = now - settings.retention;
 
-  for (let overdue = await store.queue.overdue(cutoff, CLOSED_AT_ONCE); overdue.length > 0; ) {
+  for (let overdue = await store.queue.overdue(cutoff, CLOSED_AT_ONCE); overdue.length > 0;) {
     await close(services, overdue, { state: "failed", reason: "expired" });
     yield;
     overdue = await store.queue.overdue(cutoff, CLOSED_AT_ONCE);

@@ -74,8 +74,7 @@ export class Slots {
     let lane = this.#lanes.get(subscriptionId);
     if (!lane) {
       if (now - this.#sweptAt > TRUST) this.#sweep(now);
-      const usage = this.#channels.get(channel) ?? { attempts: 0, extras: 0, bytes: 0 };
-      this.#channels.set(channel, usage);
+      const usage = this.#channels.getOrInsert(channel, { attempts: 0, extras: 0, bytes: 0 });
       lane = {
         subscriptionId,
         channel,

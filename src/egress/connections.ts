@@ -23,7 +23,7 @@ export class Connections {
   fresh(origin: string): Client {
     // Each exchange has its own deadline.
     const timeouts = { headersTimeout: 0, bodyTimeout: 0, keepAliveMaxTimeout: 10_000 };
-    const client: Client = new Client(origin, { connect: this.#connect, ...timeouts });
+    const client: Client = new Client(origin, { connect: this.#connect, allowH2: false, ...timeouts });
     return client.on("connect", () => this.#open.add(client)).on("disconnect", () => this.#forget(origin, client));
   }
 

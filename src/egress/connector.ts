@@ -41,6 +41,7 @@ export function createConnector(options: ConnectorOptions): buildConnector.conne
     startTls ??= buildConnector({
       secureContext: createSecureContext(options.tls),
       rejectUnauthorized: true,
+      allowH2: false,
       timeout: 0,
     } as buildConnector.BuildOptions);
     return new Promise((resolve, reject) => {

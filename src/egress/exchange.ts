@@ -10,6 +10,7 @@ import type { Answer, Identity, Post } from "./transport.js";
 /** Reading a response to its end keeps the connection. Past this size a new connection is cheaper. */
 const MAX_DRAINED_BYTES: number = 64 * 1024;
 const NO_BODY: Buffer = Buffer.alloc(0);
+const ENDED = new Error("The exchange has ended");
 
 export interface ExchangeHost {
   clock: Clock;
@@ -17,9 +18,13 @@ export interface ExchangeHost {
   active: Roster<Exchange>;
 }
 
-function rawHeader(headers: Buffer[], name: string): string | undefined {
-  const index = headers.findIndex((each, at) => at % 2 === 0 && each.toString("latin1").toLowerCase() === name);
-  return index === -1 ? undefined : headers[index + 1]?.toString();
+type Controller = Dispatcher.DispatchController;
+type ResponseHeaders = Record<string, string | string[] | undefined>;
+
+/** undici reads a header as Latin-1, and servers that send more than ASCII send UTF-8. */
+function firstValue(headers: ResponseHeaders, name: string): string | undefined {
+  const [value] = [headers[name]].flat();
+  return value && Buffer.from(value, "latin1").toString();
 }
 
 /**
@@ -35,7 +40,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
   readonly #chunks: Buffer[] = [];
   readonly #connections: Connections;
   #client: Client;
-  #abort: ((error?: Error) => void) | undefined;
+  #controller: Controller | undefined;
   #status: number | undefined;
   #retryAfter: string | undefined;
   #location: string | undefined;
@@ -48,7 +53,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
     this.#post = post;
     this.#resolve = resolve;
     this.#cancelDeadline = host.clock.after(post.timeout, () => {
-      const stage = this.#abort ? "waiting for an answer" : "connecting";
+      const stage = this.#controller ? "waiting for an answer" : "connecting";
       this.end({
         code: "timeout",
         message: `Timed out after ${formatDuration(Math.round(post.timeout))} while ${stage}`,
@@ -63,43 +68,41 @@ export class Exchange implements Dispatcher.DispatchHandler {
   /** Ends it now. `failure` is the outcome unless a status has come. */
   end(failure?: Failure): void {
     this.#finish(failure);
-    this.#abort?.();
+    this.#controller?.abort(ENDED);
   }
 
-  onConnect(abort: (error?: Error) => void): void {
-    if (this.#done) abort();
-    else this.#abort = abort;
+  onRequestStart(controller: Controller): void {
+    if (this.#done) controller.abort(ENDED);
+    else this.#controller = controller;
   }
 
   onResponseStarted(): void {
     this.#mayResend = false;
   }
 
-  onHeaders(status: number, headers: Buffer[]): boolean {
+  onResponseStart(_: Controller, status: number, headers: ResponseHeaders): void {
     if (status >= 200) this.#status = status;
     if (status >= 300) {
-      this.#retryAfter = rawHeader(headers, "retry-after");
-      this.#location = rawHeader(headers, "location");
+      this.#retryAfter = firstValue(headers, "retry-after");
+      this.#location = firstValue(headers, "location");
     }
-    return true;
   }
 
-  onData(chunk: Buffer): boolean {
+  onResponseData(_: Controller, chunk: Buffer): void {
     const room = this.#post.keep - this.#received;
     if (room > 0) this.#chunks.push(chunk.subarray(0, room));
     this.#received += chunk.length;
     if (this.#received > MAX_DRAINED_BYTES) this.end();
-    return true;
   }
 
-  onComplete(): void {
+  onResponseEnd(): void {
     this.#connections.giveBack(this.#post.origin, this.#client);
     this.#finish();
   }
 
-  onError(error: Error): void {
+  onResponseError(_: Controller, error: Error): void {
     if (this.#done) return;
-    this.#abort = undefined;
+    this.#controller = undefined;
     // A peer may close an idle connection just as a request goes out on it. That is no fault of the endpoint.
     if (this.#mayResend && endedUsedSocket(error)) {
       this.#mayResend = false;

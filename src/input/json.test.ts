@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { elementsOf, membersOf, nestsDeeperThan, textOf } from "./json.js";
 
@@ -17,7 +17,7 @@ function depthOf(parsed: unknown): number {
   return typeof parsed === "object" && parsed !== null ? 1 + Math.max(0, ...Object.values(parsed).map(depthOf)) : 0;
 }
 
-test("elements and members are the exact text that was written", () => {
+test("elements and members are the exact text that was written", async () => {
   const holds = fc.property(
     bom,
     blank,
@@ -30,16 +30,16 @@ test("elements and members are the exact text that was written", () => {
       expect(found).toEqual([...new Map(members.map(([name, [, text]]) => [name, text]))]);
     },
   );
-  fc.assert(holds, { seed: 1 });
+  await fc.assert(holds, { seed: 1 });
 });
 
-test("depth counts arrays and objects, not brackets in strings", () => {
+test("depth counts arrays and objects, not brackets in strings", async () => {
   const holds = fc.property(
     value,
     fc.nat(4),
     (text, limit) => nestsDeeperThan(Buffer.from(text), limit) === depthOf(JSON.parse(text)) > limit,
   );
-  fc.assert(holds, { seed: 1 });
+  await fc.assert(holds, { seed: 1 });
 });
 
 test("text is a string's value or a number's own digits", () => {

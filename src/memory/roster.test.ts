@@ -1,8 +1,8 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Roster } from "./roster.js";
 
-test("it holds what a Set would, through any adding and deleting", () => {
+test("it holds what a Set would, through any adding and deleting", async () => {
   const steps = fc.array(fc.tuple(fc.boolean(), fc.nat(5)), { maxLength: 40 });
   const property = fc.property(steps, (changes) => {
     const candidates = Array.from({ length: 6 }, (_, name) => ({ name, place: 0 }));
@@ -17,5 +17,5 @@ test("it holds what a Set would, through any adding and deleting", () => {
       expect(new Set(roster.members)).toEqual(set);
     }
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });

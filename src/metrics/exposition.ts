@@ -1,4 +1,4 @@
-import { Counter, Gauge, type Metric, Registry } from "prom-client";
+import { Counter, Gauge, type Metric, Registry } from "@prometheus-io/client";
 import { PENDING_STATES } from "../store/subjects/census.js";
 import type { Reading } from "./census.js";
 import type { Buckets, Tally } from "./tally.js";
@@ -11,7 +11,7 @@ function counter(name: string, help: string, label: string, counts: Map<string, 
   return metric;
 }
 
-function gauge(name: string, help: string, labelNames: string[] = []): Gauge {
+function gauge<Label extends string>(name: string, help: string, labelNames: Label[] = []): Gauge<Label> {
   return new Gauge({ name: `hookyard_${name}`, help, labelNames, registers: [] });
 }
 

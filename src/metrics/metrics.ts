@@ -11,7 +11,7 @@ import { Tally } from "./tally.js";
 /** Longer than any useful scrape interval. */
 const REMEMBERED: number = 5 * MINUTE;
 
-/** Counts from the moment that it is made, and loads prom-client on the first scrape. */
+/** Counts from the moment that it is made, and loads the Prometheus client on the first scrape. */
 export class Metrics {
   readonly #tally: Tally;
   readonly #census: Census;

@@ -38,7 +38,7 @@ export class Components {
       // An alias would make every match of its target ambiguous.
       if (!isObject(schema) || followed(document, schema) !== schema) continue;
       const outline = outlineOf(schema);
-      this.#theirs.set(outline, [...(this.#theirs.get(outline) ?? []), name]);
+      this.#theirs.getOrInsert(outline, []).push(name);
     }
   }
 
@@ -91,7 +91,7 @@ export class Components {
         writable: true,
         configurable: true,
       });
-      this.#ours.set(wanted, [...(this.#ours.get(wanted) ?? []), name]);
+      this.#ours.getOrInsert(wanted, []).push(name);
     }
     return reference;
   }

@@ -70,7 +70,7 @@ export function isSameSchema(payload: Placed, component: Placed): boolean {
     const [a, b] = [followed(payload.root, ourSchema), followed(component.root, theirSchema)];
     if (!isObject(a) || !isObject(b)) return typeof a === "boolean" && a === b;
     if (met.get(a)?.has(b)) return true;
-    met.set(a, (met.get(a) ?? new Set()).add(b));
+    met.getOrInsert(a, new Set()).add(b);
     const [ours, theirs] = [constraintsOf(withNullInType(a)), constraintsOf(withNullInType(b))];
     if (ours.additionalProperties === false && !("additionalProperties" in theirs)) delete ours.additionalProperties;
     if ("format" in ours && !("pattern" in theirs)) delete ours.pattern;

@@ -61,8 +61,7 @@ export class Events {
 
   /** Returns a function that removes the listener. */
   on<Name extends keyof HookyardEvents>(name: Name, listener: Listener<Name>): () => void {
-    const listeners = this.#listeners.get(name) ?? new Set();
-    this.#listeners.set(name, listeners.add(listener));
+    const listeners = this.#listeners.getOrInsert(name, new Set()).add(listener);
     return () => void listeners.delete(listener);
   }
 

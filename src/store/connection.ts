@@ -61,7 +61,7 @@ export function keyOf(column: string): string {
 export function toRows(columns: string[], values: unknown[]): Row[] {
   const names = columns.map(keyOf);
   const rows: Row[] = [];
-  for (let at = 0; at < values.length; ) {
+  for (let at = 0; at < values.length;) {
     const row: Row = {};
     for (const name of names) {
       const value = values[at++];

@@ -23,7 +23,7 @@ export class Activity {
   }
 
   async quiet(): Promise<void> {
-    for (let turns = 0; turns < QUIET_TURNS; ) {
+    for (let turns = 0; turns < QUIET_TURNS;) {
       const started = this.#started;
       turns = this.#calls.size > 0 ? 0 : turns + 1;
       await Promise.allSettled(this.#calls);

@@ -84,10 +84,7 @@ export class Endpoints implements Transport {
     // The only other request that Hookyard makes is for an OAuth2 token.
     if (!headers.has(ID_HEADER)) return { status: 200, body: Buffer.from(ACCESS_TOKEN) };
     const sent = this.#record(post, headers);
-    let end!: (answer: Answer) => void;
-    const ended = new Promise<Answer>((resolve) => {
-      end = resolve;
-    });
+    const { promise: ended, resolve: end } = Promise.withResolvers<Answer>();
     const message = `Timed out after ${formatDuration(Math.round(post.timeout))} while waiting for an answer`;
     const cancel = this.#clock.after(post.timeout, () => end({ failure: { code: "timeout", message } }));
     this.#inFlight.add(end);

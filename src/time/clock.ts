@@ -20,13 +20,11 @@ export const systemClock: Clock = {
 
 /** Whether `work` finished within `ms`. The work itself goes on either way. */
 export async function finishesWithin(clock: Clock, ms: number, work: Promise<unknown>): Promise<boolean> {
-  let cancel: Cancel | undefined;
-  const late = new Promise<boolean>((resolve) => {
-    cancel = clock.after(ms, () => resolve(false));
-  });
+  const late = Promise.withResolvers<boolean>();
+  const cancel = clock.after(ms, () => late.resolve(false));
   try {
-    return await Promise.race([work.then(() => true), late]);
+    return await Promise.race([work.then(() => true), late.promise]);
   } finally {
-    cancel?.();
+    cancel();
   }
 }

@@ -1,9 +1,9 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { TypeID } from "typeid-js";
 import { expect, test } from "vitest";
 import { firstIdAt, newId, timeOfId } from "./ids.js";
 
-test("an id is a TypeID of a version 7 UUID with its time, and lies within that millisecond's range", () => {
+test("an id is a TypeID of a version 7 UUID with its time, and lies within that millisecond's range", async () => {
   const holds = fc.property(fc.integer({ min: 0, max: 2 ** 48 - 2 }), (at) => {
     const id = newId("msg", at);
     const uuid = TypeID.fromString(id, "msg").toUUID().replaceAll("-", "");
@@ -11,7 +11,7 @@ test("an id is a TypeID of a version 7 UUID with its time, and lies within that 
     expect(timeOfId(id)).toBe(at);
     expect(firstIdAt("msg", at) < id && id < firstIdAt("msg", at + 1)).toBe(true);
   });
-  fc.assert(holds, { seed: 1 });
+  await fc.assert(holds, { seed: 1 });
 });
 
 test("ids of one millisecond sort in the order made, and end in different digits", () => {

@@ -92,10 +92,8 @@ type Prepared = ReturnType<BetterSqlite3Database["prepare"]>;
 const prepared = new WeakMap<BetterSqlite3Database, Map<string, Prepared>>();
 
 function prepareOnce(database: BetterSqlite3Database, sql: string): Prepared {
-  const statements = prepared.get(database) ?? new Map<string, Prepared>();
-  const statement = statements.get(sql) ?? database.prepare(sql);
-  prepared.set(database, statements.set(sql, statement));
-  return statement;
+  const statements = prepared.getOrInsertComputed(database, () => new Map());
+  return statements.getOrInsertComputed(sql, () => database.prepare(sql));
 }
 
 /** For `emitSync`, inside a function that `database.transaction()` runs. */

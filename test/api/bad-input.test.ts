@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { routes } from "../../src/http/routes/all.js";
 import { wireFieldsOf } from "../../src/http/wire-input.js";
@@ -199,7 +199,7 @@ test("no value in any field of any route gives a 5xx", async () => {
     const base =
       route.method === "GET" ? {} : Object.fromEntries(Object.entries(valid).filter(([name]) => fields.includes(name)));
     const path = route.path.replace(/\{\w+\}/, ids[route.path.split("/")[1]] ?? "1");
-    const holds = fc.asyncProperty(
+    const holds = fc.property(
       fc.constantFrom(...fields),
       fc.oneof(awkward, fc.jsonValue({ maxDepth: 2 })),
       async (field, value) => {

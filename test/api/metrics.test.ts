@@ -1,5 +1,5 @@
 import { createHmac } from "node:crypto";
-import { register } from "prom-client";
+import { register } from "@prometheus-io/client";
 import { expect, test } from "vitest";
 import { scrape } from "../metrics/scraping.js";
 import { apiOf, newHooks } from "../support/hooks.js";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Follower, LATE } from "../../src/cli/remote/follower.js";
 
@@ -12,7 +12,7 @@ const row = fc.record({
 
 test("late commits and restarts lose nothing and repeat nothing, and the place stays small", async () => {
   await fc.assert(
-    fc.asyncProperty(fc.array(row, { maxLength: 60, size: "max" }), async (plan) => {
+    fc.property(fc.array(row, { maxLength: 60, size: "max" }), async (plan) => {
       const rows = [];
       let now = 0;
       const feed = {

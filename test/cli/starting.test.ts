@@ -1,6 +1,5 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { Command } from "commander";
 import { expect, test } from "vitest";
 import { commandGroups } from "../../src/cli/command-groups.js";
@@ -37,13 +36,13 @@ test("every command in the help has its own", async () => {
 
 test("the help and the remote commands load no package but commander", async () => {
   const { env, folder } = await serverWithCli();
-  const [log, hooks, preload] = ["loaded", "hooks.mjs", "preload.mjs"].map((name) => join(folder, name));
+  const [log, preload] = ["loaded", "preload.mjs"].map((name) => join(folder, name));
   writeFileSync(
-    hooks,
+    preload,
     `import { appendFileSync } from "node:fs";
-    export function load(url, context, next) { appendFileSync(${JSON.stringify(log)}, url + "\\n"); return next(url, context); }`,
+    import { registerHooks } from "node:module";
+    registerHooks({ load(url, context, next) { appendFileSync(${JSON.stringify(log)}, url + "\\n"); return next(url, context); } });`,
   );
-  writeFileSync(preload, `import { register } from "node:module"; register(${JSON.stringify(pathToFileURL(hooks))});`);
   for (const args of [["--help"], ["emit", "invoice.paid", "{}"], ["subscriptions"], ["deliveries"], ["sources"]])
     expect((await spawnCli(args, { ...env, NODE_OPTIONS: `--import=${preload}` }).exited).code).toBe(0);
   expect(new Set(readFileSync(log, "utf8").match(/(?<=node_modules\/)[^/]+/g))).toEqual(new Set(["commander"]));

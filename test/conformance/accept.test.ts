@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { newId } from "../../src/time/ids.js";
 import { ALL, CHANNEL, newStore } from "./fixture.js";
@@ -89,7 +89,7 @@ test("a key stays taken until it is erased, whichever replica stores, indexes or
     keys: fc.array(fc.nat(30).map(String), { minLength: 1, maxLength: 3 }),
   });
   const holders = new Map<string, string>();
-  for (const { by, action, keys } of fc.sample(step, { seed: 1, numRuns: 250 })) {
+  for (const { by, action, keys } of await fc.sample(step, { seed: 1, numRuns: 250 })) {
     const { purge } = by.store;
     const messages = keys.map((key) => message({ idempotency: { key, digest: "same" } }));
     if (action === "restart") await by.store.close();

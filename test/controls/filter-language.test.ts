@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { compileFilter, summaryOf } from "../../src/accept/filter.js";
 import { Payload } from "../../src/accept/filter-language/payload.js";
@@ -119,11 +119,11 @@ describe("a filter", () => {
     expect(() => run("has(payload.a)", "a=1&b=2")).toThrow("the payload is not JSON");
   });
 
-  test("does whole-number arithmetic exactly, at any size", () => {
+  test("does whole-number arithmetic exactly, at any size", async () => {
     const integer = fc.oneof(fc.bigInt(-1000n, 1000n), fc.bigInt(-(2n ** 54n), 2n ** 54n), fc.bigInt(0n, 2n ** 70n));
     const filter =
       "payload.a + payload.b == payload.sum && payload.a * payload.b == payload.product && payload.a != payload.next";
-    fc.assert(
+    await fc.assert(
       fc.property(integer, integer, (a, b) =>
         run(filter, `{"a":${a},"b":${b},"sum":${a + b},"product":${a * b},"next":${a + 1n}}`),
       ),

@@ -152,7 +152,7 @@ describe("a recovery", () => {
     await Promise.all([hooks.drain(), at(1).hooks.drain()]);
     expect(await hooks.getRecovery(job.id)).toMatchObject({ state: "done", scanned: 2700, queued: 2700 });
     const messages = [];
-    for (let page = { nextCursor: undefined }; page.nextCursor !== null; ) {
+    for (let page = { nextCursor: undefined }; page.nextCursor !== null;) {
       page = await hooks.listDeliveries({ subscriptionId: id, limit: 250, cursor: page.nextCursor });
       messages.push(...page.deliveries.map(({ messageId }) => messageId));
     }

@@ -1,5 +1,6 @@
 import { generateKeyPairSync } from "node:crypto";
 import { createServer } from "node:http";
+import { createSecureServer } from "node:http2";
 import type { TLSSocket } from "node:tls";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { OK, startRawServer } from "../support/raw-server.js";
@@ -26,6 +27,15 @@ test.each([
 test("https to a plain http port is explained", async () => {
   const port = await listenForTest(createServer());
   expect((await (await newSender()).sendTo({ url: `https://a.test:${port}/` })).error).toMatch("does not speak https");
+});
+
+test("a server that prefers HTTP/2 is sent HTTP/1.1", async () => {
+  const server = newCertificate("a.test");
+  const echoVersion = createSecureServer({ ...server, allowHTTP1: true }, ({ httpVersion }, response) => {
+    response.end(httpVersion);
+  });
+  const url = `https://a.test:${await listenForTest(echoVersion)}/`;
+  expect(await (await newSender()).sendTo({ url, tls: { ca: server.cert } })).toMatchObject({ response: "1.1" });
 });
 
 test("in production the checked address is dialled, and the name is what TLS checks", async () => {

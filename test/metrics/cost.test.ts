@@ -41,11 +41,11 @@ test("a scrape does not wait for a database that hangs, nor ask it again meanwhi
   expect([await census.read(), await census.read(), asked]).toEqual([{ isUp: false }, { isUp: false }, 1]);
 });
 
-test("prom-client is loaded by the first scrape, and no sooner", async () => {
+test("the Prometheus client is loaded by the first scrape, and no sooner", async () => {
   const script = `
     import { createRequire } from "node:module";
     import { createHookyard } from "${new URL("../../dist/index.js", import.meta.url)}";
-    const isLoaded = () => Object.keys(createRequire(import.meta.url).cache).some((file) => /prom-client/.test(file));
+    const isLoaded = () => Object.keys(createRequire(import.meta.url).cache).some((file) => /@prometheus-io/.test(file));
     const hooks = createHookyard({ database: ":memory:", eventTypes: ["a"], adminToken: "t" });
     await hooks.emit("a", 1);
     const before = isLoaded();

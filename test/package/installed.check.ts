@@ -1,11 +1,11 @@
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Webhook } from "standardwebhooks";
 import { beforeAll, describe, expect, test } from "vitest";
 import { ADMIN_TOKEN, apiOf } from "../support/hooks.js";
 import { type Received, startReceiver } from "../support/receiver.js";
 import { startProcess } from "./process.js";
-import { environmentOf, type Node, newProject, nodes, REPOSITORY, runnerIn, TARBALL } from "./project.js";
+import { environment, newProject, REPOSITORY, runnerIn, TARBALL } from "./project.js";
 
 type Project = ReturnType<typeof newProject>;
 
@@ -15,12 +15,12 @@ const entryPoints = Object.keys(manifest.exports)
   .map((path) => join("hookyard", path));
 const STRICT =
   "--noEmit --strict --skipLibCheck false --module nodenext --target es2022 --lib es2022 --types node".split(" ");
-const typesOf = ({ version }: Node) => `@types/node@${version.split(".")[0]}`;
+const NODE_TYPES = `@types/node@${manifest.devDependencies["@types/node"]}`;
 const consumer = (file: string) => new URL(`consumer/${file}`, import.meta.url);
 const verified = (secret: string, { body, headers }: Received) =>
   new Webhook(secret).verify(body, headers as Record<string, string>);
 
-function testDelivery({ folder, run }: Project, node: Node) {
+function testDelivery({ folder, run }: Project) {
   test("the library delivers", async () => {
     const { url, received } = await startReceiver();
     cpSync(consumer("deliver.js"), join(folder, "deliver.js"));
@@ -30,7 +30,7 @@ function testDelivery({ folder, run }: Project, node: Node) {
 
   test("the bin delivers, serves the panel and stops", async () => {
     const { url, received } = await startReceiver();
-    const env = { ...environmentOf(node), HOOKYARD_ADMIN_TOKEN: ADMIN_TOKEN };
+    const env = { ...environment, HOOKYARD_ADMIN_TOKEN: ADMIN_TOKEN };
     const serve = ["serve", "--env", "development", "--port", "0"];
     const server = await startProcess(join(folder, "node_modules/.bin/hookyard"), serve, { cwd: folder, env });
     const api = apiOf(fetch, server.url);
@@ -43,17 +43,12 @@ function testDelivery({ folder, run }: Project, node: Node) {
   });
 }
 
-describe.each(nodes)("on Node $version, from the tarball", (node) => {
-  const project = newProject("tarball", node);
+describe("from the tarball, without install scripts", () => {
+  const project = newProject("tarball");
   const { folder, run } = project;
-  beforeAll(() => run("npm", "install", TARBALL).then(() => {}));
+  beforeAll(() => run("npm", "install", "--ignore-scripts", TARBALL).then(() => {}));
 
-  testDelivery(project, node);
-
-  test("npm picks the better-sqlite3 that suits this Node", async () => {
-    const version = await run("node", "--print", 'require("better-sqlite3/package.json").version');
-    expect(Number.parseInt(version, 10)).toBe(node.version.startsWith("20.") ? 12 : 13);
-  });
+  testDelivery(project);
 
   test.each(entryPoints)("%s loads by import and by require", async (name) => {
     const imported = await run(
@@ -68,7 +63,7 @@ describe.each(nodes)("on Node $version, from the tarball", (node) => {
   test.each(["5", "latest"])(
     "a strict consumer compiles with TypeScript %s, declarations included",
     async (version) => {
-      await run("npm", "install", "--save-dev", `typescript@${version}`, typesOf(node));
+      await run("npm", "install", "--save-dev", `typescript@${version}`, NODE_TYPES);
       cpSync(consumer("typed.ts"), join(folder, "typed.ts"));
       const exports = entryPoints.map((name, index) => `export * as entry${index} from "${name}";\n`).join("");
       for (const file of ["all.ts", "all.cts"]) writeFileSync(join(folder, file), exports);
@@ -80,13 +75,13 @@ describe.each(nodes)("on Node $version, from the tarball", (node) => {
   );
 
   test.each(["module", "commonjs"])("the scaffolds compile and pass their tests in a %s project", async (type) => {
-    await run("npm", "install", "--save-dev", "typescript@latest", "tsx", typesOf(node));
+    await run("npm", "install", "--save-dev", "typescript@latest", "tsx", NODE_TYPES);
     // An empty project that finds its packages in the folder above, which saves another install.
     const empty = join(folder, type);
     mkdirSync(empty);
     writeFileSync(join(empty, "package.json"), JSON.stringify({ type }));
     const inEmpty = (bin: string, ...args: string[]) =>
-      runnerIn(empty, node)(join(folder, "node_modules/.bin", bin), ...args);
+      runnerIn(empty)(join(folder, "node_modules/.bin", bin), ...args);
     for (const scaffold of ["webhooks", "whatsapp"]) await inEmpty("hookyard", "add", scaffold);
     const tests = ["src/webhooks.test.ts", "src/whatsapp.test.ts"];
     expect(await inEmpty("tsc", ...STRICT, ...tests)).toBe("");
@@ -95,20 +90,31 @@ describe.each(nodes)("on Node $version, from the tarball", (node) => {
   });
 });
 
-describe.each(nodes)("on Node $version, from a git URL", (node) => {
-  const project = newProject("git", node);
+describe("from a git URL", () => {
+  const project = newProject("git");
   beforeAll(() => project.run("npm", "install", "--allow-git=root", `git+file://${REPOSITORY}`).then(() => {}));
 
-  testDelivery(project, node);
+  testDelivery(project);
 });
 
-test.each(nodes)("on Node $version without install scripts, it delivers or names the remedy", async (node) => {
-  const { folder, run } = newProject("no-scripts", node);
+test("beside Prisma's SQLite adapter, the manual's override leaves one copy of SQLite", async () => {
+  const [, override] =
+    /`("overrides": .*?)`/.exec(readFileSync(join(REPOSITORY, "docs/transactions.md"), "utf8")) ?? [];
+  const { run } = newProject("prisma", JSON.parse(`{${override}}`));
+  await run("npm", "install", "--ignore-scripts", TARBALL, "@prisma/adapter-better-sqlite3");
+  expect((await run("npm", "ls", "--parseable", "better-sqlite3")).trim().split("\n")).toHaveLength(1);
+});
+
+test("where better-sqlite3 has no binary, the error's remedy makes it deliver", async () => {
+  const { folder, run } = newProject("no-binary");
   const { url, received } = await startReceiver();
-  await run("npm", "install", "--ignore-scripts", TARBALL);
+  await run("npm", "install", TARBALL);
+  rmSync(join(folder, "node_modules/better-sqlite3/prebuilds"), { recursive: true });
   cpSync(consumer("deliver.js"), join(folder, "deliver.js"));
-  const delivering = run("node", "deliver.js", url);
-  if (node.version.startsWith("20.")) return expect(delivering).rejects.toThrow("npm rebuild better-sqlite3");
-  await delivering;
+  const refusal = await run("node", "deliver.js", url).catch((error) => error.message);
+  const [, remedy] = /Compile one with: npm (.*)/.exec(refusal) ?? [];
+  // Node's own headers, so that none are downloaded.
+  await run("npm", ...remedy.split(" "), `--nodedir=${join(process.execPath, "../..")}`);
+  await run("node", "deliver.js", url);
   expect(received.items).toHaveLength(1);
 });

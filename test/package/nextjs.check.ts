@@ -4,21 +4,19 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { createHookyard } from "../../src/index.js";
 import * as example from "./example.js";
 import { startProcess } from "./process.js";
-import { environmentOf, nodes, REPOSITORY, runnerIn, scratch, TARBALL } from "./project.js";
+import { environment, REPOSITORY, runnerIn, scratch, TARBALL } from "./project.js";
 
-// The last is the newest by default, where nothing has to be compiled.
-const node = nodes.at(-1) as (typeof nodes)[number];
 const cwd = join(scratch, "nextjs");
-const run = runnerIn(cwd, node);
+const run = runnerIn(cwd);
 
 async function start(settings: NodeJS.ProcessEnv) {
   const { scripts } = JSON.parse(readFileSync(join(cwd, "package.json"), "utf8"));
-  const env = { ...environmentOf(node), ...settings };
+  const env = { ...environment, ...settings };
   // As npm runs it, but without npm in between, so that a kill leaves nothing behind.
   return startProcess("sh", ["-c", `PATH="$PWD/node_modules/.bin:$PATH"; ${scripts.start}`], { cwd, env });
 }
 
-describe(`the Next.js example's production build, on Node ${node.version}`, () => {
+describe("the Next.js example's production build", () => {
   beforeAll(async () => {
     cpSync(join(REPOSITORY, "examples/nextjs"), cwd, { recursive: true });
     await run("npm", "install", `hookyard@file:${TARBALL}`);

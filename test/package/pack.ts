@@ -1,6 +1,6 @@
-import { cpSync, existsSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { REPOSITORY, ROOT, runnerIn, TARBALL } from "./project.js";
+import { REPOSITORY, ROOT, runnerIn, scratch, TARBALL } from "./project.js";
 
 /** Packs a copy of the working tree, so that uncommitted changes count and the checkout's `dist` is left alone. */
 export default async function pack() {
@@ -20,4 +20,5 @@ export default async function pack() {
   writeFileSync(join(REPOSITORY, "dist/stale.js"), "");
   const name = (await run("npm", "pack", "--silent")).trim().split("\n").at(-1) as string;
   renameSync(join(REPOSITORY, name), TARBALL);
+  return () => rmSync(scratch, { recursive: true, force: true });
 }

@@ -69,6 +69,6 @@ test("publint is clean", async () => {
 });
 
 test("attw is clean", async () => {
-  // Every Node that we support can require() an ES module, which the installed checks show.
+  // Node can require() an ES module, which the installed checks show.
   expect(await run("npx", "attw", TARBALL, "--ignore-rules", "cjs-resolves-to-esm")).toContain("No problems found");
 });

@@ -1,6 +1,11 @@
+import { mkdtempSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { defineConfig } from "vitest/config";
 
-// Run through `npm run check:package`. An install may compile better-sqlite3, which takes minutes on a busy machine.
+process.env.PACKAGE_CHECK_FOLDER ??= mkdtempSync(join(tmpdir(), "hookyard-package-"));
+
+// The checks install packages and build an app, which takes minutes on a busy machine.
 export default defineConfig({
   test: {
     include: ["test/package/*.check.ts"],

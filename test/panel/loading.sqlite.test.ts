@@ -4,9 +4,13 @@ import { expect, test } from "vitest";
 
 /** Makes any import of the panel or of Hono fail, and then uses the built library. */
 const PROGRAM = `
-import { register } from "node:module";
-const hook = "export const load = (url, context, next) => /(dist.panel|node_modules.hono)./.test(url) ? Promise.reject(new Error('the panel was loaded')) : next(url, context)";
-register("data:text/javascript," + encodeURIComponent(hook));
+import { registerHooks } from "node:module";
+registerHooks({
+  load(url, context, next) {
+    if (/(dist.panel|node_modules.hono)./.test(url)) throw new Error("the panel was loaded");
+    return next(url, context);
+  },
+});
 const { createHookyard } = await import(${JSON.stringify(new URL("../../dist/index.js", import.meta.url))});
 const logger = { info() {}, warn() {}, error: ({ error }) => console.log(error) };
 const hooks = createHookyard({ database: ":memory:", adminToken: "token", eventTypes: ["a.b"], logger });

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { createHmac } from "node:crypto";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { newCredentials, providers, SignatureError, signProvider, verifyProvider } from "../../src/providers/index.js";
 import { vectors } from "./vectors.js";
@@ -68,7 +68,7 @@ test("no request makes a verifier throw anything but SignatureError", async () =
     text.slice(0, at % (text.length + 1)) + insert + text.slice((at % (text.length + 1)) + cut);
   const part = fc.constantFrom("header", "body", "query", "secret");
   await fc.assert(
-    fc.asyncProperty(fc.constantFrom(...vectors), part, fc.nat(), splice, async (vector, part, pick, edit) => {
+    fc.property(fc.constantFrom(...vectors), part, fc.nat(), splice, async (vector, part, pick, edit) => {
       const names = Object.keys(vector.headers);
       const name = names[pick % names.length];
       const request = toRequest({
@@ -111,7 +111,7 @@ test("a signed body of any shape is an event or a handshake", async () => {
   // These have their signature or their timestamp in the body.
   const provider = fc.constantFrom(...slugs.filter((slug) => !["linear", "mailgun"].includes(slug)));
   await fc.assert(
-    fc.asyncProperty(provider, body, async (provider, body) => {
+    fc.property(provider, body, async (provider, body) => {
       const { events, handshake } = await roundTrip(provider, { body });
       expect(events.length > 0).toBe(handshake === undefined);
     }),
@@ -196,9 +196,9 @@ test("splitting a WhatsApp batch takes space in proportion to it", async () => {
 });
 
 test("the entry point loads no package", () => {
-  const hook = `export function resolve(name, context, next) { if (!/^(node:|file:|\\.)/.test(name)) throw new Error(name); return next(name, context); }`;
+  const hook = `resolve(name, context, next) { if (!/^(node:|file:|\\.)/.test(name)) throw new Error(name); return next(name, context); }`;
   const script = `
-    (await import("node:module")).register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hook)}`)});
+    (await import("node:module")).registerHooks({ ${hook} });
     console.log(typeof (await import("${new URL("../../dist/providers/index.js", import.meta.url)}")).verifyProvider);`;
   expect(execFileSync(process.execPath, ["--input-type=module", "-e", script]).toString()).toBe("function\n");
 });

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { createServer, request as httpRequest } from "node:http";
 import * as octokit from "@octokit/webhooks-methods";
 import express from "express";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { Webhook } from "standardwebhooks";
 import { describe, expect, test } from "vitest";
 import { Secret } from "../../src/secrets/secret.js";
@@ -128,7 +128,7 @@ describe.each([
     await expectRefusal(check(web(BODY), `${SECRET.slice(0, 10)}x${SECRET.slice(11)}`));
     const junk = fc.tuple(fc.constantFrom("", "sha256=", "v1,", "v1a,"), fc.oneof(fc.string(), fc.base64String()));
     await fc.assert(
-      fc.asyncProperty(junk, (parts) =>
+      fc.property(junk, (parts) =>
         expectRefusal(check(web(BODY, { ...signed(BODY), [header]: parts.join("") }), SECRET)),
       ),
       RUNS,
@@ -137,7 +137,7 @@ describe.each([
 
   test("accepts any bytes, and no change of one bit", async () => {
     await fc.assert(
-      fc.asyncProperty(fc.uint8Array({ minLength: 1 }), fc.nat(), async (bytes, bit) => {
+      fc.property(fc.uint8Array({ minLength: 1 }), fc.nat(), async (bytes, bit) => {
         const changed = Buffer.from(bytes);
         changed[(bit >> 3) % bytes.length] ^= 1 << (bit % 8);
         expect(await check(web(bytes), SECRET)).toEqual(Buffer.from(bytes));
@@ -207,7 +207,7 @@ test.each([
 test("what standardwebhooks and octokit sign is accepted", async () => {
   const keys = fc.uint8Array({ minLength: 24, maxLength: 64 }).map((key) => Buffer.from(key).toString("base64"));
   await fc.assert(
-    fc.asyncProperty(fc.string({ unit: "grapheme", minLength: 1 }), keys, fc.boolean(), async (text, key, bare) => {
+    fc.property(fc.string({ unit: "grapheme", minLength: 1 }), keys, fc.boolean(), async (text, key, bare) => {
       const secret = bare ? key : `whsec_${key}`;
       const headers = {
         ...signed(text),

@@ -81,7 +81,7 @@ export class World {
 
   /** Lets virtual time pass until `done`, or for `ms` at most. */
   async until(done: () => boolean, ms = 120_000) {
-    for (const end = this.time.now + ms; !done() && this.time.now < end; ) await this.time.sleep(50);
+    for (const end = this.time.now + ms; !done() && this.time.now < end;) await this.time.sleep(50);
     return done();
   }
 

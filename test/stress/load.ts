@@ -55,7 +55,7 @@ export async function startLoad(apis: () => Api[]) {
     running = false;
   });
   const produce = async () => {
-    for (let serial = serials++; running && statuses.items.length < MAX_REQUESTS; ) {
+    for (let serial = serials++; running && statuses.items.length < MAX_REQUESTS;) {
       const live = apis();
       const { body, answer } = post(live[Math.floor(Math.random() * live.length)] as Api, serial);
       const { status } = await answer.catch(() => ({ status: NO_ANSWER }));

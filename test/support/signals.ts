@@ -24,9 +24,6 @@ export class Log<Item> {
 }
 
 export function gate<Value = void>() {
-  let open!: (value: Value) => void;
-  const opened = new Promise<Value>((resolve) => {
-    open = resolve;
-  });
+  const { promise: opened, resolve: open } = Promise.withResolvers<Value>();
   return { open, opened };
 }

@@ -35,7 +35,7 @@ test("order holds across transactions, batches, plain emits and processes", asyn
   await hooks.subscribe({ url, ordered: true });
   const transact = withKysely(database);
   const orderingKey = "in_1";
-  for (let n = 0; n < 25; ) {
+  for (let n = 0; n < 25;) {
     await transact(({ transaction }) => hooks.emit("invoice.paid", n++, { orderingKey, transaction }));
     await transact(({ transaction }) =>
       hooks.emitBatch([paid(n++, { orderingKey }), paid(n++, { orderingKey })], { transaction }),

@@ -29,7 +29,5 @@ const orders = new WeakMap<Acceptor, CallOrder>();
 
 /** One for all of an instance's callers. */
 export function callOrderOf(acceptor: Acceptor): CallOrder {
-  const order = orders.get(acceptor) ?? new CallOrder();
-  orders.set(acceptor, order);
-  return order;
+  return orders.getOrInsertComputed(acceptor, () => new CallOrder());
 }

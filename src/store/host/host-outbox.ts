@@ -67,7 +67,7 @@ export class HostOutbox {
       throw badTransaction("is not on PostgreSQL, as Hookyard's database is. They must be the same one");
     const runSync = ({ sql: text, parameters = [] }: Statement): Rows => transaction.querySync(text, [...parameters]);
     const steps = enterSqlite(this.#q, { migrate, database: transaction.database });
-    for (let step = steps.next(); !step.done; ) {
+    for (let step = steps.next(); !step.done;) {
       let rows: Rows;
       try {
         rows = runSync(step.value);
@@ -84,7 +84,7 @@ export class HostOutbox {
   #enterSqlite(transaction: Transaction, options: { migrate: boolean }): Promise<void> {
     const entered = this.#entering.then(async () => {
       const steps = enterSqlite(this.#q, options);
-      for (let step = steps.next(); !step.done; ) {
+      for (let step = steps.next(); !step.done;) {
         step = await run(transaction, step.value).then(
           (rows) => steps.next(rows),
           (error) => steps.throw(error),

@@ -34,14 +34,13 @@ function trippedBy(guard: string, { message }: Error): Tripped | undefined {
  * server never waits for this process while it holds a lock.
  */
 export class Pipeline {
-  readonly done: Promise<Result[]>;
+  readonly #outcome: PromiseWithResolvers<Result[]> = Promise.withResolvers();
+  readonly done: Promise<Result[]> = this.#outcome.promise;
   /** pg sets this to learn of the end, where the host's pool has a `query_timeout`. */
   callback?: (error: Error | null) => void;
   readonly #runs: Run[];
   readonly #results: Result[];
   readonly #plans: Plans | undefined;
-  #resolve!: (results: Result[]) => void;
-  #reject!: (error: Error) => void;
   #current = 0;
 
   constructor(statements: Statement[], plans?: Plans) {
@@ -55,10 +54,6 @@ export class Pipeline {
         description: undefined,
       })),
     );
-    this.done = new Promise((resolve, reject) => {
-      this.#resolve = resolve;
-      this.#reject = reject;
-    });
   }
 
   submit(wire: Wire): void {
@@ -116,12 +111,12 @@ export class Pipeline {
     // The server skips the rest of the transaction, with any plans that were to be made in it.
     this.#plans?.expire();
     const guard = this.#runs[this.#current]?.statement.guard;
-    this.#reject((guard && error.code === INVALID_TEXT && trippedBy(guard, error)) || error);
+    this.#outcome.reject((guard && error.code === INVALID_TEXT && trippedBy(guard, error)) || error);
     this.callback?.(error);
   }
 
   handleReadyForQuery(): void {
-    this.#resolve(this.#results);
+    this.#outcome.resolve(this.#results);
     this.callback?.(null);
   }
 }

@@ -42,9 +42,7 @@ export class Plans {
   }
 
   static of(client: PoolClient): Plans {
-    const plans = Plans.#byClient.get(client) ?? new Plans(client);
-    Plans.#byClient.set(client, plans);
-    return plans;
+    return Plans.#byClient.getOrInsertComputed(client, () => new Plans(client));
   }
 
   /** A pooler gives each transaction any session, and makes up the process id that it tells a client at the login. */

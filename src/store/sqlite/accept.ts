@@ -140,7 +140,7 @@ export function createAccept(connection: Connection, clock: Clock): Engine["acce
   let wary = 0;
   return async (acceptance) => {
     const { messages } = acceptance;
-    for (let found = -1; ; ) {
+    for (let found = -1; ;) {
       const looks = wary > 0;
       const holders = looks ? await findHolders(connection, messages) : new Map<string, Known>();
       // Trying again only makes sense while each look finds more.

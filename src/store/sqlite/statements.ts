@@ -27,9 +27,7 @@ export function batched<Item>({
 }: Batched<Item>): (items: readonly Item[], named?: object) => Statement[] {
   const texts = new Map<number, string>();
   function textFor(size: number, width: number): string {
-    const text = texts.get(size) ?? sql(`VALUES ${Array(size).fill(`(${Array(width).fill("?")})`)}`);
-    texts.set(size, text);
-    return text;
+    return texts.getOrInsertComputed(size, () => sql(`VALUES ${Array(size).fill(`(${Array(width).fill("?")})`)}`));
   }
   return (items, named) => {
     const statements: Statement[] = [];

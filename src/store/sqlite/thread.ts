@@ -24,15 +24,18 @@ function toError(path: string, { code = "", message }: { code?: string | undefin
 
 /** A thread that cannot load is a fault of the build or the install, whose own error does not say what to do. */
 function withRemedy({ code, message }: Error & { code?: string }): string {
-  const cause = message.replace(/( Tried:)?\n.*/s, "");
+  const cause = message.replace(/\n.*/s, "");
+  if (code === "ERR_DLOPEN_FAILED" || cause.includes("better_sqlite3.node")) {
+    return (
+      `better-sqlite3 has no binary that loads on this system (${cause}). ` +
+      "Compile one with: npm explore better-sqlite3 -- npx node-gyp rebuild --release --force_build=1"
+    );
+  }
   if (code?.endsWith("MODULE_NOT_FOUND")) {
     return (
       `its thread did not load (${cause}). Keep hookyard out of your bundle: ` +
       'in Next.js, add serverExternalPackages: ["hookyard"] to next.config; with another bundler, mark it as external'
     );
-  }
-  if (code === "ERR_DLOPEN_FAILED" || message.startsWith("Could not locate the bindings file")) {
-    return `better-sqlite3 is not built for this Node (${cause}). Allow its install script, and run: npm rebuild better-sqlite3`;
   }
   return message;
 }

@@ -3,7 +3,6 @@
  * It runs statements and knows nothing of webhooks. It imports no other module of ours, so a bundler has one file to carry.
  */
 import { mkdirSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from "node:worker_threads";
 import type Sqlite from "better-sqlite3";
@@ -43,15 +42,6 @@ const options = workerData as WorkerOptions;
 const port = parentPort as MessagePort;
 const inMemory: boolean = options.path === ":memory:";
 
-function checkBinding(): void {
-  const { version } = createRequire(import.meta.url)("better-sqlite3/package.json") as { version: string };
-  if (Number.parseInt(version, 10) >= 13 && Number.parseInt(process.versions.node, 10) < 22) {
-    throw new Error(
-      `better-sqlite3 ${version} crashes on Node ${process.versions.node}. Run: npm install better-sqlite3@12`,
-    );
-  }
-}
-
 /** Payloads are private, and SQLite gives its other files the mode of this one. */
 function createFile(): void {
   mkdirSync(dirname(options.path), { recursive: true });
@@ -78,7 +68,6 @@ function switchToWal(database: Sqlite.Database): void {
 }
 
 async function open(): Promise<Sqlite.Database> {
-  checkBinding();
   const { default: Database } = await import("better-sqlite3");
   if (!inMemory) createFile();
   const database = new Database(options.snapshot ? Buffer.from(options.snapshot) : options.path, {
