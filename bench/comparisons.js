@@ -3,7 +3,7 @@ const postgres = { name: "Hookyard, PostgreSQL", sender: "hookyard", needs: "pos
 
 // The peers' settings are the best of those tried. To try others: --only NAME --set '{"concurrency":128}'.
 const bullmq = { name: "BullMQ", sender: "bullmq", needs: "redis", concurrency: 64, workerProcesses: 0 };
-const pgBoss = { name: "pg-boss", sender: "pg-boss", needs: "postgres", poolSize: 32, loops: 1, batchSize: 200 };
+const pgBoss = { name: "pg-boss", sender: "pg-boss", needs: "postgres", poolSize: 16, loops: 1, batchSize: 1000 };
 const graphile = { name: "graphile-worker", sender: "graphile", needs: "postgres", poolSize: 16, concurrency: 64 };
 const coalesced = {
   ...graphile,
@@ -48,7 +48,7 @@ export const comparisons = {
     options: { backlog: 100_000 },
     contenders: [
       postgres,
-      { ...pgBoss, loops: 2, batchSize: 500 },
+      { ...pgBoss, batchSize: 500, workerProcesses: 2 },
       { ...graphile, coalesce: true, workerProcesses: 2 },
       bullmq,
     ],
