@@ -1,4 +1,4 @@
-import { createHmac } from "node:crypto";
+import { createHmac, createSecretKey } from "node:crypto";
 import { buildConnector } from "undici";
 import { Connections } from "../../dist/egress/connections.js";
 
@@ -8,7 +8,7 @@ const secrets = new Map();
 function secretOf(path) {
   if (!secrets.has(path)) {
     const key = createHmac("sha256", "bench").update(path).digest();
-    secrets.set(path, { key, text: `whsec_${key.toString("base64")}` });
+    secrets.set(path, { key: createSecretKey(key), text: createSecretKey(`whsec_${key.toString("base64")}`, "utf8") });
   }
   return secrets.get(path);
 }

@@ -1,8 +1,9 @@
-import type { KeyObject } from "node:crypto";
+import { createSecretKey, type KeyObject } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { AccessToken } from "../egress/oauth.js";
 import type { Identity } from "../egress/transport.js";
 import { basicAuthorization } from "../egress/url.js";
+import { unpooled } from "../memory/unpooled.js";
 import { loadPrivateKey, standardKey } from "../signing/keys.js";
 import type { StoredSubscription } from "../store/subjects/subscriptions.js";
 import { spellingsOf } from "./mask.js";
@@ -11,8 +12,8 @@ import type { SubscriptionSecrets } from "./subscription-secrets.js";
 
 export interface Signer {
   /** The whole text of the secret. */
-  key: Buffer;
-  standardKey: Buffer;
+  key: KeyObject;
+  standardKey: KeyObject;
   privateKey: KeyObject | undefined;
   expiresAt: number;
 }
@@ -54,8 +55,8 @@ function compile({ vault, transport, clock }: Services, subscription: StoredSubs
     origin,
     path: pathname + search,
     signers: keys.map(({ secret, privateKey, expiresAt }) => ({
-      key: Buffer.from(secret),
-      standardKey: standardKey(secret) as Buffer,
+      key: createSecretKey(secret, "utf8"),
+      standardKey: createSecretKey(standardKey(secret) as Buffer),
       privateKey: privateKey === undefined ? undefined : loadPrivateKey(privateKey),
       expiresAt: expiresAt ?? Number.POSITIVE_INFINITY,
     })),
@@ -66,7 +67,7 @@ function compile({ vault, transport, clock }: Services, subscription: StoredSubs
       ...(basic === undefined ? [] : [basic.slice(basic.indexOf(":") + 1)]),
       ...(oauth2 ? [oauth2.clientSecret] : []),
       ...keys.map(({ secret }) => secret),
-    ]),
+    ]).map(unpooled),
   };
 }
 

@@ -53,7 +53,7 @@ const PLAIN_WORDS: Record<string, string> = {
   ERR_SSL_PACKET_LENGTH_TOO_LONG: "this port does not speak https",
   ERR_SSL_TLSV13_ALERT_CERTIFICATE_REQUIRED: "the server requires a client certificate",
   ERR_SSL_TLSV1_ALERT_UNKNOWN_CA: CLIENT_REFUSED,
-  ERR_SSL_SSLV3_ALERT_BAD_CERTIFICATE: CLIENT_REFUSED,
+  "ERR_SSL_SSL/TLS_ALERT_BAD_CERTIFICATE": CLIENT_REFUSED,
 };
 
 /** A socket's or OpenSSL's error in words, with the code to search for, and without the address that Node's has. */
@@ -78,6 +78,7 @@ export function toFailure(error: Error & { code?: string }): Failure {
   if (
     error.name === "HTTPParserError" ||
     error.code === "UND_ERR_HEADERS_OVERFLOW" ||
+    error.code === "UND_ERR_RES_CONTENT_LENGTH_MISMATCH" ||
     error.message === "bad upgrade"
   ) {
     return { code: "bad_response", message: `The answer is not valid HTTP: ${messageOf(error)}` };

@@ -1,12 +1,13 @@
 import { createHmac, type Hmac, type KeyObject, sign as signBytes } from "node:crypto";
 
 export type Body = string | Uint8Array;
+type Key = string | Buffer | KeyObject;
 
-export function timestampedMac(secret: string | Buffer, timestamp: number | string, body: Body): Hmac {
+export function timestampedMac(secret: Key, timestamp: number | string, body: Body): Hmac {
   return createHmac("sha256", secret).update(`${timestamp}.`).update(body);
 }
 
-export function standardMac(key: Buffer, id: string, timestamp: number | string, body: Body): Hmac {
+export function standardMac(key: Key, id: string, timestamp: number | string, body: Body): Hmac {
   return createHmac("sha256", key).update(`${id}.${timestamp}.`).update(body);
 }
 
@@ -20,12 +21,12 @@ export function sign(secret: string, timestamp: number | string, body: Body): st
   return signTimestamped(secret, timestamp, body);
 }
 
-export function signTimestamped(secret: string | Buffer, timestamp: number | string, body: Body): string {
+export function signTimestamped(secret: Key, timestamp: number | string, body: Body): string {
   return `sha256=${timestampedMac(secret, timestamp, body).digest("hex")}`;
 }
 
 /** One `v1` entry of `webhook-signature`. */
-export function signStandard(key: Buffer, id: string, timestamp: number | string, body: Body): string {
+export function signStandard(key: Key, id: string, timestamp: number | string, body: Body): string {
   return `v1,${standardMac(key, id, timestamp, body).digest("base64")}`;
 }
 

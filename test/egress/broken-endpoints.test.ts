@@ -130,6 +130,11 @@ describe("a connection", () => {
       (socket) => socket.write("HTTP/1.1 101 Go\r\nconnection: upgrade\r\nupgrade: x\r\n\r\n"),
       "bad_response",
     ],
+    [
+      "a bad header",
+      (socket) => socket.write("HTTP/1.1 200 OK\r\ncontent-length: 1\r\nb d: x\r\n\r\n"),
+      "bad_response",
+    ],
     ["a reset", (socket) => socket.resetAndDestroy(), "connection_lost"],
     ["a close", (socket) => socket.end(), "connection_lost"],
   ])("that answers with %s fails once and is closed", async (_, behave, errorCode) => {

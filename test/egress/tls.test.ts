@@ -1,6 +1,7 @@
 import { generateKeyPairSync } from "node:crypto";
 import { createServer } from "node:http";
 import { createSecureServer } from "node:http2";
+import { createServer as createTcpServer } from "node:net";
 import type { TLSSocket } from "node:tls";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { OK, startRawServer } from "../support/raw-server.js";
@@ -27,6 +28,16 @@ test.each([
 test("https to a plain http port is explained", async () => {
   const port = await listenForTest(createServer());
   expect((await (await newSender()).sendTo({ url: `https://a.test:${port}/` })).error).toMatch("does not speak https");
+});
+
+test.each([
+  ["bad_certificate", 42],
+  ["unknown_ca", 48],
+])("the alert %s is explained", async (_, alert) => {
+  const record = Buffer.from([21, 3, 3, 0, 2, 2, alert]);
+  const port = await listenForTest(createTcpServer((socket) => socket.once("data", () => socket.end(record))));
+  const { error } = await (await newSender()).sendTo({ url: `https://a.test:${port}/` });
+  expect(error).toMatch("did not accept the client certificate");
 });
 
 test("a server that prefers HTTP/2 is sent HTTP/1.1", async () => {

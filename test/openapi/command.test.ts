@@ -47,3 +47,15 @@ test("it merges eventTypes into a file, and tells what it could not do", async (
   );
   expect(JSON.parse(readFileSync(join(folder, "out.json"), "utf8"))).toMatchObject({ ...own, webhooks: { a: {} } });
 });
+
+test("it reads TypeScript, and names the remedy for an import that only resolves once compiled", async () => {
+  const { run } = project({
+    "package.json": '{"type": "module"}',
+    "types.ts": 'export const eventTypes: string[] = ["a.b"];',
+    "hooks.ts": 'export * from "./types.js";',
+  });
+  const [plain, importing, missing] = await Promise.all(["types.ts", "hooks.ts", "typo.ts"].map((file) => run(file)));
+  expect(JSON.parse(plain.stdout).webhooks).toHaveProperty(["a.b"]);
+  expect(importing).toMatchObject({ code: 1, stderr: expect.stringMatching(/types\.js.*--import tsx/) });
+  expect(missing).toMatchObject({ code: 1, stderr: expect.not.stringContaining("tsx") });
+});

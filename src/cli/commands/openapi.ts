@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -21,15 +22,17 @@ function failing(what: string, hint: (error: NodeJS.ErrnoException) => string = 
   };
 }
 
-function typeScriptHint({ code = "" }: NodeJS.ErrnoException): string {
-  const needsLoader = /UNKNOWN_FILE_EXTENSION|TYPESCRIPT/.test(code);
+/** Node strips types itself, but compiles no enums, and finds no `.ts` file under the name that it has once compiled. */
+function typeScriptHint(file: string, { code = "" }: NodeJS.ErrnoException): string {
+  const isUnresolved = /\.[cm]?ts$/.test(file) && /MODULE_NOT_FOUND|DIR_IMPORT/.test(code) && existsSync(file);
+  const needsLoader = isUnresolved || /UNKNOWN_FILE_EXTENSION|TYPESCRIPT/.test(code);
   return needsLoader ? '. Give the compiled file, or set NODE_OPTIONS="--import tsx"' : "";
 }
 
 /** The instance that the module exports under any name, or else one made from its `eventTypes`. */
 async function hooksOf(file: string): Promise<Hookyard> {
   const loaded = await import(pathToFileURL(resolve(file)).href).catch(
-    failing(`${file} cannot be loaded`, typeScriptHint),
+    failing(`${file} cannot be loaded`, (error) => typeScriptHint(file, error)),
   );
   // CommonJS has its exports under `default`.
   const exported: Record<string, Partial<Hookyard> | undefined> = { ...loaded.default, ...loaded };

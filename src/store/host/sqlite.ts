@@ -32,7 +32,7 @@ function requireOurCopy(database: object | undefined): void {
   if (ours && (database === undefined || database instanceof ours)) return;
   throw badTransaction(
     `runs on another copy of SQLite than Hookyard's (${ourPath}), and two copies that share a file can corrupt it. ` +
-      "Use better-sqlite3, and install it only once: npm ls better-sqlite3",
+      'Import "better-sqlite3" by that name, and install it only once: npm ls better-sqlite3',
   );
 }
 

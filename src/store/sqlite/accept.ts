@@ -1,3 +1,4 @@
+import { unpooled } from "../../memory/unpooled.js";
 import type { Clock } from "../../time/clock.js";
 import { refusalOf } from "../acceptance.js";
 import type { Connection, Statement } from "../connection.js";
@@ -71,12 +72,17 @@ const QUEUE_ORDERED = `${QUEUE}, ordering_key, position)
     coalesce((SELECT max(position) FROM hookyard_queue WHERE subscription_id = ? AND ordering_key = ?), 0) + 1
   FROM hookyard_messages WHERE id = ?`;
 
+/** From this many on, payloads reach the worker faster in the pool that they share than each by itself. */
+const MANY_PAYLOADS = 8;
+
 function messageStatements(messages: NewMessage[], events: NewMessage[], requests: NewRequest[]): Statement[] {
+  const payloads =
+    messages.length < MANY_PAYLOADS ? messages.map((each) => ({ ...each, bytes: unpooled(each.bytes) })) : messages;
   return [
     ...takeKeys(messages.filter(isKeyed)),
     ...insertEvents(events),
     ...insertMessages(messages),
-    ...insertPayloads(messages),
+    ...insertPayloads(payloads),
     ...forEach(requests, REQUEST, ({ id, bytes }) => [bytes, id]),
   ];
 }
