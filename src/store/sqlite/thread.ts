@@ -28,7 +28,7 @@ function withRemedy({ code, message }: Error & { code?: string }): string {
   if (code === "ERR_DLOPEN_FAILED" || cause.includes("better_sqlite3.node")) {
     return (
       `better-sqlite3 has no binary that loads on this system (${cause}). ` +
-      "Compile one with: npm explore better-sqlite3 -- npx node-gyp rebuild --release --force_build=1"
+      "Compile one with: npm explore better-sqlite3 -- node-gyp rebuild --release --force_build=1"
     );
   }
   if (code?.endsWith("MODULE_NOT_FOUND")) {
