@@ -21,6 +21,11 @@ export class SqliteConnection implements Connection {
     this.#path = path;
   }
 
+  /** What writing and syncing a commit usually takes, in milliseconds. */
+  get commitTime(): number {
+    return this.#threads.writer?.commitTime ?? 0;
+  }
+
   read(statement: Statement): Promise<Row[]> {
     return this.#rows("writer", statement);
   }

@@ -44,6 +44,8 @@ function withRemedy({ code, message }: Error & { code?: string }): string {
 export class SqliteThread {
   /** It has been closed or has died, and takes no more work. */
   ended = false;
+  /** About the median of recent commits, in milliseconds. Each moves it a step, so one stall counts for little. */
+  commitTime = 1;
   readonly #path: string;
   readonly #worker: Worker;
   /** In the order asked, which is nearly the order answered. */
@@ -62,6 +64,7 @@ export class SqliteThread {
     });
     this.#worker.on("message", (responses: Response[]) => {
       for (const response of responses) {
+        if (response.commitTime !== undefined) this.commitTime *= response.commitTime > this.commitTime ? 1.05 : 0.95;
         const place = this.#waiting.findIndex(({ id }) => id === response.id);
         if (place !== -1) this.#waiting.splice(place, 1)[0]?.resolve(response);
       }

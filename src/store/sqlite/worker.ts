@@ -31,6 +31,8 @@ export interface Response {
   tripped?: { guard: string; result: RawResult };
   error?: { code: string | undefined; message: string };
   snapshot?: Uint8Array | undefined;
+  /** How long writing and syncing the log took, in milliseconds. On one response of each commit. */
+  commitTime?: number;
 }
 
 type Work = Extract<Request, { statements: Statement[] }>;
@@ -146,7 +148,9 @@ function commit(writes: Work[]): Response[] {
     const responses = writes.map(run);
     refused = responses.find(({ tripped }) => tripped);
     if (!refused) {
+      const startedAt = performance.now();
       execute({ sql: "COMMIT" });
+      (responses[0] as Response).commitTime = performance.now() - startedAt;
       return responses;
     }
   } catch (error) {
