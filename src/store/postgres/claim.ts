@@ -5,7 +5,8 @@ const SPACING = `(${1000 + RATE_SLACK_MS}::float8 / rate_limit)`;
 const GATED = "coalesce(rate_limit, max_concurrency, probe_at) IS NOT NULL";
 const GATED_LEASES =
   "SELECT count(*) FROM hookyard.queue WHERE subscription_id = s.id AND status = 'leased' AND gated = 1";
-const READY = "SELECT delivery_id FROM hookyard.queue WHERE subscription_id = a.id AND status = 'ready'";
+/** By `ctid`, the update needs no second look-up. A row that changed just as it was locked is left to the next claim. */
+const READY = "SELECT ctid AS address FROM hookyard.queue WHERE subscription_id = a.id AND status = 'ready'";
 
 /**
  * Claimers take turns at a gate. The statements after this one see what the last claimer took. A claim that is under
@@ -20,25 +21,27 @@ export async function claim(
 ): Promise<Claimed[]> {
   const rateClock = `greatest(rate_at, ${now} - ${RATE_SLACK_MS})`;
   const leaseEnd = `${now} + coalesce(timeout, $3) + $4`;
-  // An ARRAY() is worked out once, so no plan can run the LIMIT twice and lease more than was asked.
+  // What is MATERIALIZED is worked out once, so no plan can run the LIMIT twice and lease more than was asked.
   const take = `
     WITH allowed AS MATERIALIZED (
-      SELECT s.id, s.probe_at, greatest(0, least(
+      SELECT s.id, s.probe_at, ${leaseEnd} AS lease_end, (${GATED})::int AS is_gated, greatest(0, least(
         w.most,
         CASE WHEN max_concurrency IS NOT NULL THEN max_concurrency - (${GATED_LEASES}) END,
         CASE WHEN rate_limit IS NULL THEN NULL WHEN rate_at > ${now} THEN 0
           ELSE floor((${now} - ${rateClock}) / ${SPACING})::bigint + 1 END)) AS most
       FROM unnest($1::text[], $5::bigint[]) w (id, most), LATERAL (SELECT * FROM hookyard.subscriptions WHERE id = w.id LIMIT 1) s
-      WHERE state = 'active')
-    UPDATE hookyard.queue q SET status = 'leased', lease = $2, attempts = attempts + 1, (due_at, gated) = (
-      SELECT ${leaseEnd}, (${GATED})::int FROM hookyard.subscriptions WHERE id = q.subscription_id)
-    WHERE delivery_id = ANY (ARRAY(
-      SELECT r.delivery_id FROM allowed a, LATERAL (${READY} ORDER BY attempts DESC, delivery_id LIMIT a.most FOR UPDATE SKIP LOCKED) r
+      WHERE state = 'active'),
+    chosen AS MATERIALIZED (
+      SELECT address, lease_end, is_gated FROM allowed a,
+        LATERAL (${READY} ORDER BY attempts DESC, delivery_id LIMIT a.most FOR UPDATE SKIP LOCKED) r
       WHERE a.probe_at IS NULL
       UNION ALL
-      SELECT r.delivery_id FROM allowed a, LATERAL (${READY} ORDER BY attempts, delivery_id DESC LIMIT 1 FOR UPDATE SKIP LOCKED) r
-      WHERE a.probe_at <= ${now} AND a.most > 0))
-    RETURNING delivery_id, subscription_id, message_id, attempts, interruptions, ordering_key, due_at - ${now} AS lease_for`;
+      SELECT address, lease_end, is_gated FROM allowed a,
+        LATERAL (${READY} ORDER BY attempts, delivery_id DESC LIMIT 1 FOR UPDATE SKIP LOCKED) r
+      WHERE a.probe_at <= ${now} AND a.most > 0)
+    UPDATE hookyard.queue q SET status = 'leased', lease = $2, attempts = attempts + 1, due_at = lease_end, gated = is_gated
+    FROM chosen WHERE q.ctid = address
+    RETURNING delivery_id, subscription_id, message_id, attempts, interruptions, ordering_key, due_at - (SELECT ${now}) AS lease_for`;
   const taken = `(${GATED_LEASES} AND lease = $2)`;
   // Moves the rate limit's clock on by what was taken, and lets no second probe start beside the first.
   const charge = `
