@@ -72,6 +72,15 @@ export interface DeliveryRow {
   settledAt: number | null;
 }
 
+/** The attempt that delivered it. All null until then. It stands in for any row of `attempts` with its number. */
+export interface Success {
+  successNumber: number | null;
+  successAt: number | null;
+  successDuration: number | null;
+  successStatus: number | null;
+  successResponse: Buffer | null;
+}
+
 /** A pending delivery. The row goes when the delivery ends. */
 export interface QueueRow {
   deliveryId: string;
@@ -208,7 +217,7 @@ export interface Tables {
   messages: MessageRow & Listed;
   payloads: { id: string; type: string | null; bytes: Buffer; headers: string | null };
 
-  deliveries: DeliveryRow & Listed;
+  deliveries: DeliveryRow & Success & Listed;
   queue: QueueRow;
   attempts: AttemptRow;
   outbox: OutboxRow & { position: Generated<number>; error: Generated<string | null> };

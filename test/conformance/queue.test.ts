@@ -96,11 +96,37 @@ describe("a settlement", () => {
   test("that is late counts if nobody has claimed the delivery since", async () => {
     const { store, subscribe, enqueue, claim, settle, time } = await newStore();
     const id = await subscribe();
-    await enqueue(id, 1);
+    const [deliveryId] = await enqueue(id, 1);
     const late = await claim(id);
     time.now += LEASE_MS;
     await store.queue.poll();
     expect([await settle(late), await claim(id)]).toEqual([[true], []]);
+    expect((await store.deliveries.find(CHANNEL, deliveryId)).attempts).toMatchObject([{ number: 1, errorCode: null }]);
+  });
+
+  test("gives each delivery its own attempt, and keeps a success that came after the delivery had ended", async () => {
+    const { store, subscribe, enqueue, claim, time } = await newStore();
+    const id = await subscribe();
+    const ids = await enqueue(id, 71);
+    const leased = [...(await claim(id, 3)), ...(await claim(id))];
+    const cancel = { state: "cancelled", reason: "revoked" } as const;
+    await store.settle({ before: [], settlements: [{ ...leased[5], next: cancel }] });
+    const attempts = ids.map((_, index) => ({
+      number: 1,
+      at: time.now + index,
+      duration: index,
+      status: index % 3 ? 200 + index : null,
+      response: index % 2 ? Buffer.from([0, 255, index]) : null,
+      errorCode: null,
+      error: null,
+    }));
+    const next = { state: "delivered" } as const;
+    const settlements = leased.map((each, index) => ({ ...each, next, attempt: attempts[index] }));
+
+    expect(await store.settle({ before: [], settlements })).toEqual(ids.map((_, index) => index !== 5));
+    expect((await store.deliveries.list(CHANNEL, {}, ALL)).reverse()).toMatchObject(
+      attempts.map((attempt, index) => ({ state: index === 5 ? "cancelled" : "delivered", attempts: [attempt] })),
+    );
   });
 
   test("may mix every kind of outcome, and cancels only what is not leased", async () => {

@@ -45,11 +45,12 @@ async function setUp(days = 40) {
 describe("history", () => {
   test("ages from when it settled, and then goes whole", async () => {
     const { hooks, past, purge, history, settled } = await setUp();
+    await past.subscribe({ url: (await startReceiver(() => 500)).url, retrySchedule: [] });
     const { id } = await past.emit("invoice.paid", 1);
     await past.drain();
     await settled(29);
     await purge();
-    expect(await history()).toBe("1,1,1,1,0");
+    expect(await history()).toBe("1,1,2,1,0");
     await settled(31);
     await purge();
     expect(await history()).toBe("0,0,0,0,0");
@@ -79,10 +80,10 @@ describe("history", () => {
     await hooks.retry((await hooks.listDeliveries()).deliveries[0].id);
     await past.emit("invoice.paid", "scheduled", { deliverAt: new Date(ago(-1)) });
     await purge();
-    expect(await history()).toBe("2,2,3,1,2");
+    expect(await history()).toBe("2,2,3,0,2");
     await hooks.drain();
     await purge();
-    expect(await history()).toBe("2,2,3,2,1");
+    expect(await history()).toBe("2,2,3,0,1");
     expect(received.items.map(({ body }) => String(body))).toEqual(['"resent"', '"resent"']);
   });
 

@@ -71,7 +71,7 @@ test("copy refuses a file in use and a target with data, and one that fails part
   await query(
     database,
     `CREATE FUNCTION die() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); RETURN NULL; END';
-     CREATE TRIGGER die AFTER INSERT ON hookyard.attempts EXECUTE FUNCTION die()`,
+     CREATE TRIGGER die AFTER INSERT ON hookyard.deliveries EXECUTE FUNCTION die()`,
   );
   expect(await copy(file, database)).toMatchObject({
     code: 1,

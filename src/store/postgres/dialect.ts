@@ -4,6 +4,7 @@ import type { Statement } from "../connection.js";
 import type { Dialect } from "../dialect.js";
 import type { Ddl } from "../migrations/migration.js";
 import { integer } from "../queries.js";
+import { settleWith } from "../settlement.js";
 import { Slot } from "../slot.js";
 import { accept } from "./accept.js";
 import { claim } from "./claim.js";
@@ -85,7 +86,7 @@ export function postgresDialect(database: string | PostgresPool, standIn?: Clock
       acceptsAtOnce: () => 2,
       accept: (acceptance) => accept(connection, acceptance, now()),
       claim: (wanted) => claim(connection, wanted, now()),
-      settle: (batch) => settle(connection, batch, now()),
+      settle: (batch) => settleWith((settling) => settle(connection, settling, now()), batch),
     }),
   };
 }

@@ -1,16 +1,12 @@
 import type { Connection, Statement } from "../connection.js";
 import type { Settlement } from "../engine.js";
+import { reasonOf, type Settling, successOf } from "../settlement.js";
 import { forAll, lockOrderingKeys, releaseHeads } from "./statements.js";
 
 // IS TRUE keeps the settlements a hash table that rows are looked up in. As a join, statistics from when the queue was
 // empty would have the planner walk the whole queue for every settlement.
 const MATCHING = `delivery_id = ANY ($1::text[])
   AND ((delivery_id, coalesce(lease, '')) IN (SELECT * FROM unnest($1::text[], $2::text[]))) IS TRUE`;
-
-/** Ends a statement whose `matched` has the rows that it changed, with the places of the settlements that found none. */
-const UNMATCHED = `
-  SELECT place FROM unnest($1::text[], $2::text[], $3::int[]) u (id, lease, place)
-  WHERE (id, lease) NOT IN (SELECT * FROM matched)`;
 
 const LOCK_ROWS = "SELECT FROM hookyard.queue WHERE delivery_id = ANY ($1::text[]) ORDER BY delivery_id FOR UPDATE";
 
@@ -28,19 +24,29 @@ function placedValues([place, { deliveryId, lease }]: Placed): unknown[] {
   return [deliveryId, lease ?? "", place];
 }
 
-/** One statement for each way of ending, of which a batch seldom has more than one. */
+function endingValues(placed: Placed): unknown[] {
+  const [, settlement] = placed;
+  const { number, at, duration, status, response } = successOf(settlement) ?? {};
+  return [...placedValues(placed), settlement.next.state, reasonOf(settlement), number, at, duration, status, response];
+}
+
+/**
+ * Gives the places of the settlements that found no lease. A join by `ctid` has only one plan, whatever the statistics.
+ * The row cannot move meanwhile, since only whoever deletes its queue row changes it.
+ */
 function end(ended: Placed[], now: string): Statement[] {
   const sql = `
     WITH matched AS (DELETE FROM hookyard.queue WHERE ${MATCHING} RETURNING delivery_id, coalesce(lease, '')),
+    found AS MATERIALIZED (
+      SELECT *, CASE WHEN (id, lease) IN (SELECT * FROM matched) THEN (SELECT ctid FROM hookyard.deliveries WHERE id = u.id) END AS address
+      FROM unnest($1::text[], $2::text[], $3::int[], $4::text[], $5::text[], $6::bigint[], $7::bigint[], $8::bigint[], $9::bigint[], $10::bytea[])
+        u (id, lease, place, state, reason, number, at, duration, status, response)),
     ended AS (
-      UPDATE hookyard.deliveries SET state = $4, reason = $5, settled_at = ${now}
-      WHERE id = ANY (ARRAY(SELECT delivery_id FROM matched)))
-    ${UNMATCHED}`;
-  const reasonOf = ([, { next }]: Placed): string | null => ("reason" in next ? next.reason : null);
-  return [...new Set(ended.map(reasonOf))].flatMap((reason) => {
-    const alike = ended.filter((each) => reasonOf(each) === reason);
-    return forAll(alike, sql, placedValues, alike[0]?.[1].next.state, reason);
-  });
+      UPDATE hookyard.deliveries d SET settled_at = (SELECT ${now}), state = f.state, reason = f.reason, success_number = number,
+        success_at = at, success_duration = duration, success_status = status, success_response = response
+      FROM found f WHERE d.ctid = address)
+    SELECT place FROM found WHERE address IS NULL`;
+  return forAll(ended, sql, endingValues);
 }
 
 function requeue(requeued: Placed[], now: string): Statement[] {
@@ -53,7 +59,8 @@ function requeue(requeued: Placed[], now: string): Statement[] {
       UPDATE hookyard.queue SET status = CASE WHEN ${wait} > 0 THEN 'waiting' ELSE 'ready' END,
         due_at = ${now} + ${wait}, attempts = attempts - ${refund}, lease = NULL
       WHERE delivery_id = ANY (ARRAY(SELECT delivery_id FROM matched)))
-    ${UNMATCHED}`;
+    SELECT place FROM unnest($1::text[], $2::text[], $3::int[]) u (id, lease, place)
+    WHERE (id, lease) NOT IN (SELECT * FROM matched)`;
   const changes = requeued.map(([, { deliveryId, lease, next }]) => [
     deliveryId + (lease ?? ""),
     "wait" in next && [Math.ceil(next.wait), Number(next.refund)],
@@ -74,7 +81,7 @@ function recordAttempts(settlements: Settlement[]): Statement[] {
 
 export async function settle(
   connection: Connection,
-  { settlements, before }: { settlements: Settlement[]; before: Statement[] },
+  { settlements, attempted, before }: Settling,
   now: string,
 ): Promise<boolean[]> {
   const ended = settlements.filter(({ next }) => next.state !== "pending");
@@ -97,7 +104,7 @@ export async function settle(
   const results = await connection.write([
     ...opening,
     ...changes,
-    ...recordAttempts(settlements),
+    ...recordAttempts(attempted),
     ...releaseHeads(ended, now),
   ]);
   const unmatched = new Set(results.slice(opening.length).flatMap(({ rows }) => rows.map(({ place }) => place)));

@@ -5,6 +5,7 @@ import type { Connection } from "../connection.js";
 import type { Dialect } from "../dialect.js";
 import type { Engine } from "../engine.js";
 import { integer } from "../queries.js";
+import { settleWith } from "../settlement.js";
 import { Slot } from "../slot.js";
 import { createAccept } from "./accept.js";
 import { catchUp, createCatchUpSchedule } from "./catch-up.js";
@@ -14,33 +15,27 @@ import { tieKey } from "./keys.js";
 import { purgeKeys } from "./purge-keys.js";
 import { settle } from "./settle.js";
 
-/** Where even the quickest commits take longer, the sync is most of one, and a second under way would only add a sync. */
-const QUICK_COMMIT_MS = 2.5;
+/** Where the disk takes longer, waiting for it is most of a commit, and a second under way would only add a sync. */
+const QUICK_COMMIT_MS = 4;
 
-function engine(connection: Connection, clock: Clock): Engine {
+function engine(connection: Connection, clock: Clock, opened: SqliteConnection): Engine {
   const accept = createAccept(connection, clock);
   const dueAfter = createCatchUpSchedule(clock);
-  let quickest = Number.POSITIVE_INFINITY;
   return {
     // With two, the host prepares one while the worker commits the other.
-    acceptsAtOnce: () => (quickest < QUICK_COMMIT_MS ? 2 : 1),
-    async accept(acceptance) {
-      const startedAt = clock.elapsed();
-      const result = await accept({ ...acceptance, after: [...acceptance.after, ...dueAfter(acceptance)] });
-      // Old records fade, since a disk can slow down.
-      quickest = Math.min(quickest * 1.0005, clock.elapsed() - startedAt);
-      return result;
-    },
+    acceptsAtOnce: () => (opened.commitTime < QUICK_COMMIT_MS ? 2 : 1),
+    accept: (acceptance) => accept({ ...acceptance, after: [...acceptance.after, ...dueAfter(acceptance)] }),
     claim: (wanted) => claim(connection, wanted, clock.now()),
-    settle: (batch) => settle(connection, batch, clock.now()),
+    settle: (batch) => settleWith((settling) => settle(connection, settling, clock.now()), batch),
   };
 }
 
 /** Every process on a SQLite file is on one machine, so `clock` is the database's clock. */
 export function sqliteDialect(path: string, clock: Clock): Dialect {
   const file = path === ":memory:" ? path : resolve(path);
+  const opened = new SqliteConnection(file);
   return {
-    connection: new SqliteConnection(file),
+    connection: opened,
     file,
     compiler: () => new SqliteQueryCompiler(),
     adapter: () => new SqliteAdapter(),
@@ -67,6 +62,6 @@ export function sqliteDialect(path: string, clock: Clock): Dialect {
     catchUp,
     tieKey,
     purgeKeys: (connection, which) => purgeKeys(connection, which, clock.now()),
-    engine: (connection) => engine(connection, clock),
+    engine: (connection) => engine(connection, clock, opened),
   };
 }

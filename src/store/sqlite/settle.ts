@@ -1,5 +1,6 @@
-import type { Connection, Statement } from "../connection.js";
+import { type Connection, type Statement, Tripped } from "../connection.js";
 import type { Next, Settlement } from "../engine.js";
+import { reasonOf, type Settling, successOf } from "../settlement.js";
 import { batched, forEach, releaseHeads } from "./statements.js";
 
 // Overwriting makes a repeat harmless, and lets a late outcome replace the note that its lease ran out.
@@ -15,60 +16,77 @@ const insertAttempts = batched<Settlement>({
   },
 });
 
-const MATCHING = "delivery_id IN (SELECT value FROM json_each(@ids)) AND lease IS @lease";
-const END = `
-  UPDATE OR ROLLBACK hookyard_deliveries SET state = @state, reason = @reason, settled_at = @now
-  WHERE id IN (SELECT delivery_id FROM hookyard_queue WHERE ${MATCHING})`;
-/** Follows END, and looks nothing up if that changed a row for every id. */
-const UNMATCHED = `
-  SELECT value AS id, @lease AS lease FROM json_each(@ids)
-  WHERE CASE WHEN changes() < @count THEN NOT EXISTS (SELECT 1 FROM hookyard_queue WHERE delivery_id = value AND lease IS @lease) END`;
-const DEQUEUE = `DELETE FROM hookyard_queue WHERE ${MATCHING}`;
+const DEQUEUE =
+  "DELETE FROM hookyard_queue WHERE delivery_id IN (SELECT value FROM json_each(@ids)) AND lease IS @lease";
+const REFUSE_LOST = "SELECT 1 WHERE changes() < @count";
+const LEASE_LOST = "lease_lost";
+const LEASES = "SELECT delivery_id, lease FROM hookyard_queue WHERE delivery_id IN (SELECT value FROM json_each(?))";
 const REQUEUE = `
   UPDATE OR ROLLBACK hookyard_queue SET status = ?, due_at = ?, attempts = attempts - ?, lease = NULL WHERE delivery_id = ? AND lease IS ?`;
 
-interface Ending {
-  lease: string | null;
-  state: Next["state"];
-  reason: string | null;
-  ids: string[];
+const endDeliveries = batched<Settlement>({
+  sql: (values) => `
+    UPDATE OR ROLLBACK hookyard_deliveries SET settled_at = @now, state = @state, reason = @reason, success_number = column2,
+      success_at = column3, success_duration = column4, success_status = column5, success_response = column6
+    FROM (${values}) WHERE id = column1`,
+  row(values, settlement) {
+    const success = successOf(settlement);
+    values.push(
+      settlement.deliveryId,
+      success?.number,
+      success?.at,
+      success?.duration,
+      success?.status,
+      success?.response,
+    );
+  },
+});
+
+function idsOf(settlements: Settlement[]): string[] {
+  return [...new Set(settlements.map(({ deliveryId }) => deliveryId))];
 }
 
-/** Deliveries that were leased together mostly end alike, and a statement for many costs half as much as one for each. */
+/** Trips `LEASE_LOST` unless each still has its lease. A statement for many costs far less than one for each. */
 function end(ended: Settlement[], now: number): Statement[] {
-  const byLease = new Map<string | null, Ending[]>();
-  for (const { deliveryId, lease, next } of ended) {
-    const reason = "reason" in next ? next.reason : null;
-    const endings = byLease.get(lease) ?? [];
-    const alike = endings.find((each) => each.state === next.state && each.reason === reason);
-    if (alike) alike.ids.push(deliveryId);
-    else byLease.set(lease, [...endings, { lease, state: next.state, reason, ids: [deliveryId] }]);
-  }
-  return [...byLease.values()].flat().flatMap(({ ids, ...ending }) => {
-    const parameters = [{ ...ending, ids: JSON.stringify(ids), count: ids.length, now }];
-    return [END, UNMATCHED, DEQUEUE].map((sql) => ({ sql, parameters }));
+  const dequeues = [...Map.groupBy(ended, ({ lease }) => lease)].flatMap(([lease, together]): Statement[] => {
+    const ids = idsOf(together);
+    return [
+      { sql: DEQUEUE, parameters: [{ ids: JSON.stringify(ids), lease }] },
+      { sql: REFUSE_LOST, parameters: [{ count: ids.length }], guard: LEASE_LOST },
+    ];
   });
+  const endings = [...Map.groupBy(ended, reasonOf)].flatMap(([reason, alike]) =>
+    endDeliveries(alike, { now, state: alike[0]?.next.state, reason }),
+  );
+  return [...dequeues, ...endings, ...releaseHeads(ended, now)];
 }
 
+async function stillLeased(connection: Connection, settlements: Settlement[]): Promise<Settlement[]> {
+  const rows = await connection.read({ sql: LEASES, parameters: [JSON.stringify(idsOf(settlements))] });
+  const leases = new Map(rows.map(({ deliveryId, lease }) => [deliveryId, lease]));
+  return settlements.filter(({ deliveryId, lease }) => leases.get(deliveryId) === lease);
+}
+
+/** Leases are seldom lost, so deliveries are ended as if none were, and looked up only when the guard objects. */
 export async function settle(
   connection: Connection,
-  { settlements, before }: { settlements: Settlement[]; before: Statement[] },
+  { settlements, attempted, before }: Settling,
   now: number,
 ): Promise<boolean[]> {
-  const ended = settlements.filter(({ next }) => next.state !== "pending");
   const requeued = settlements.filter(({ next }) => next.state === "pending");
   const requeues = forEach(requeued, REQUEUE, ({ deliveryId, lease, next }) => {
     const { wait, refund } = next as Extract<Next, { state: "pending" }>;
     return [wait > 0 ? "waiting" : "ready", now + wait, refund ? 1 : 0, deliveryId, lease];
   });
-  const opening = [...before, ...insertAttempts(settlements.filter(({ attempt }) => attempt))];
-  const results = await connection.write([...opening, ...requeues, ...end(ended, now), ...releaseHeads(ended, now)]);
-  const changed = results.slice(opening.length);
-  const rescheduled = (changed[0]?.changes ?? []).values();
-  const unmatched = new Set(changed.flatMap(({ rows }) => rows.map(({ id, lease }) => `${id} ${lease}`)));
-  return settlements.map(({ deliveryId, lease, next }) =>
-    next.state === "pending"
-      ? rescheduled.next().value === 1
-      : unmatched.size === 0 || !unmatched.has(`${deliveryId} ${lease}`),
-  );
+  const opening = [...before, ...insertAttempts(attempted)];
+  for (let ended = settlements.filter(({ next }) => next.state !== "pending"); ;) {
+    try {
+      const results = await connection.write([...opening, ...end(ended, now), ...requeues]);
+      const matched = new Set([...ended, ...requeued.filter((_, place) => results.at(-1)?.changes[place] === 1)]);
+      return settlements.map((each) => matched.has(each));
+    } catch (error) {
+      if (!(error instanceof Tripped && error.guard === LEASE_LOST)) throw error;
+      ended = await stillLeased(connection, ended);
+    }
+  }
 }

@@ -2,7 +2,7 @@ import { type RawBuilder, type SqlBool, sql } from "kysely";
 import type { Range } from "../../input/page.js";
 import type { Reach } from "../channel.js";
 import { alsoEquals, below, equals, inReach, is } from "../queries.js";
-import type { AttemptRow, DeliveryRow, DeliveryState, QueueStatus, SubscriptionState } from "../tables.js";
+import type { AttemptRow, DeliveryRow, DeliveryState, QueueStatus, SubscriptionState, Success } from "../tables.js";
 import { isRareType, madeDuring, type Period } from "./messages.js";
 import { narrowQueue } from "./narrow-queue.js";
 import { Subject } from "./subject.js";
@@ -23,6 +23,22 @@ interface Joined extends DeliveryRow {
 
 export interface StoredDelivery extends Joined {
   attempts: AttemptRow[];
+}
+
+function successIn(row: Joined & Success): AttemptRow[] {
+  if (row.successNumber === null) return [];
+  return [
+    {
+      deliveryId: row.id,
+      number: row.successNumber,
+      at: row.successAt as number,
+      duration: row.successDuration as number,
+      status: row.successStatus,
+      response: row.successResponse,
+      errorCode: null,
+      error: null,
+    },
+  ];
 }
 
 function historyConditions(
@@ -63,17 +79,17 @@ export class DeliveryStore extends Subject {
       .select(["q.status", "q.dueAt", "s.state as subscriptionState", "s.probeAt"]);
   }
 
-  async #withAttempts(rows: Joined[]): Promise<StoredDelivery[]> {
-    const deliveries = new Map(rows.map((row): [string, StoredDelivery] => [row.id, { ...row, attempts: [] }]));
-    if (deliveries.size === 0) return [];
-    const attempts = this.q.db
-      .selectFrom("attempts")
-      .selectAll()
-      .where(this.q.among("deliveryId", [...deliveries.keys()]));
-    for (const attempt of await this.q.scan(attempts.orderBy("deliveryId").orderBy("number"))) {
-      deliveries.get(attempt.deliveryId)?.attempts.push(attempt);
-    }
-    return [...deliveries.values()];
+  async #withAttempts(rows: (Joined & Success)[]): Promise<StoredDelivery[]> {
+    if (rows.length === 0) return [];
+    const ids = rows.map(({ id }) => id);
+    const attempts = await this.q.scan(
+      this.q.db.selectFrom("attempts").selectAll().where(this.q.among("deliveryId", ids)),
+    );
+    const byDelivery = Map.groupBy(attempts, ({ deliveryId }) => deliveryId);
+    return rows.map((row) => {
+      const others = byDelivery.get(row.id)?.filter(({ number }) => number !== row.successNumber) ?? [];
+      return { ...row, attempts: [...others, ...successIn(row)].sort((a, b) => a.number - b.number) };
+    });
   }
 
   async find(reach: Reach, id: string): Promise<StoredDelivery | undefined> {
