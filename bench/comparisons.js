@@ -62,7 +62,11 @@ export const comparisons = {
   post: {
     title: "POST /messages from 64 connections, until delivered and recorded",
     workload: "post",
-    contenders: [sqlite, ...inBothLayouts({ ...bullmq, name: "Fastify and BullMQ", concurrency: 128 })],
+    contenders: [
+      sqlite,
+      ...inBothLayouts({ ...bullmq, name: "Fastify and BullMQ", concurrency: 128 }),
+      { name: "Fastify, storing nothing", sender: "no-storage" },
+    ],
   },
   receive: {
     title: "Verify, store and answer, on 64 connections with distinct ids",
