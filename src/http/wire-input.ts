@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { z } from "zod";
+import type { z } from "zod";
 import { fieldError, HookyardError, messageOf } from "../errors/hookyard-error.js";
 import { toSnakeCase } from "../input/case.js";
 import { isObject, nestsDeeperThan, parseJson } from "../input/json.js";
@@ -61,11 +61,14 @@ export function wireFieldsOf(schema: z.ZodObject): Map<string, string> {
 /** Renames the fields that the schema knows to camelCase, and refuses any other, so that a typo changes nothing. */
 export function fromWire(schema: z.core.$ZodType, value: unknown, path: string = ""): unknown {
   if (typeof value !== "object") return value;
-  if (schema instanceof z.ZodOptional || schema instanceof z.ZodNullable) return fromWire(schema.unwrap(), value, path);
-  if (schema instanceof z.ZodArray && Array.isArray(value))
-    return value.map((item, index) => fromWire(schema.element, item, `${path}${index}.`));
-  if (!(schema instanceof z.ZodObject) || !isObject(value)) return value;
-  const names = wireFieldsOf(schema);
+  // Zod's `instanceof` is too slow for every emit.
+  const { def } = (schema as z.core.$ZodTypes)._zod;
+  if (def.type === "optional" || def.type === "nullable") return fromWire(def.innerType, value, path);
+  if (def.type === "array" && Array.isArray(value))
+    return value.map((item, index) => fromWire(def.element, item, `${path}${index}.`));
+  if (def.type !== "object" || !isObject(value)) return value;
+  const { shape } = schema as z.ZodObject;
+  const names = wireFieldsOf(schema as z.ZodObject);
   const renamed: Record<string, unknown> = {};
   for (const wireName of Object.keys(value)) {
     const name = names.get(wireName);
@@ -73,7 +76,7 @@ export function fromWire(schema: z.core.$ZodType, value: unknown, path: string =
       const known = names.size === 0 ? "This route takes none" : `These are: ${[...names.keys()].join(", ")}`;
       throw fieldError("invalid_input", path + wireName.slice(0, 100), `is not a known field. ${known}`);
     }
-    renamed[name] = fromWire(schema.shape[name], value[wireName], `${path}${wireName}.`);
+    renamed[name] = fromWire(shape[name], value[wireName], `${path}${wireName}.`);
   }
   return renamed;
 }

@@ -32,6 +32,8 @@ function wireName(name: string): string {
 /** A library value as it looks in JSON on the wire. */
 export function toWire(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(toWire);
+  // A `toJSON` anywhere takes `JSON.stringify` off its fast path.
+  if (value instanceof Date) return value.toJSON();
   if (!isObject(value) || "toJSON" in value) return value;
   const wire: Record<string, unknown> = {};
   for (const name of Object.keys(value))

@@ -55,8 +55,17 @@ function endOfValue(json: Buffer, start: number, maxDepth: number = Number.POSIT
   return at;
 }
 
+/** Counting brackets is much quicker than a walk, and most JSON has too few to be too deep. */
+function opensMoreThan(json: Buffer, most: number): boolean {
+  let count = 0;
+  for (const bracket of [OPEN_OBJECT, OPEN_ARRAY]) {
+    for (let at = json.indexOf(bracket); at !== -1; at = json.indexOf(bracket, at + 1)) if (++count > most) return true;
+  }
+  return false;
+}
+
 export function nestsDeeperThan(json: Buffer, depth: number): boolean {
-  return endOfValue(json, skipBlanks(json, 0), depth) === -1;
+  return opensMoreThan(json, depth) && endOfValue(json, skipBlanks(json, 0), depth) === -1;
 }
 
 /** The exact bytes of each member. Of two with one name the last counts, as in `JSON.parse`. Empty if it is no object. */
@@ -69,7 +78,8 @@ export function membersOf(json: Buffer): Map<string, Buffer> {
     const nameEnd = endOfString(json, at);
     const start = skipBlanks(json, skipBlanks(json, nameEnd) + 1);
     const end = endOfValue(json, start);
-    members.set(JSON.parse(json.toString("utf8", at, nameEnd)), json.subarray(start, end));
+    const name = json.toString("utf8", at + 1, nameEnd - 1);
+    members.set(name.includes("\\") ? JSON.parse(`"${name}"`) : name, json.subarray(start, end));
     at = skipBlanks(json, skipBlanks(json, end) + 1);
   }
   return members;
