@@ -1,6 +1,7 @@
 import type { Dispatcher } from "../dispatch/dispatcher.js";
 import type { Services } from "../dispatch/services.js";
 import { fieldError, HookyardError, hasCode } from "../errors/hookyard-error.js";
+import { holderOf } from "../store/acceptance.js";
 import { type Channel, ownerOf } from "../store/channel.js";
 import type { Statement } from "../store/connection.js";
 import type { AcceptResult, Holder, NewMessage, NewRequest } from "../store/engine.js";
@@ -118,7 +119,7 @@ export class Committer {
     const duplicates = new Set<string>();
     for (const entry of entries) {
       const receipts = entry.submission.messages.map(({ id, type, channel, createdAt }): Receipt => {
-        const holder: Holder = holders.get(id) ?? { messageId: id, createdAt };
+        const holder: Holder = holderOf(holders, id) ?? { messageId: id, createdAt };
         const duplicate = holder.messageId !== id;
         if (duplicate) duplicates.add(id);
         else this.#announce(id, type, channel);

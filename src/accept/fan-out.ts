@@ -103,7 +103,7 @@ export class FanOut {
     const handedOver: Planned[] = [];
     for (const planned of this.#planned) {
       const { delivery, subscription, size, reservation, notice } = planned;
-      if (duplicates?.has(delivery.messageId)) reservation?.cancel();
+      if (duplicates?.size && duplicates.has(delivery.messageId)) reservation?.cancel();
       else if (reservation) handedOver.push(planned);
       else if (notice) notice.announce();
       else if (delivery.dueAt !== null && delivery.dueAt > this.#now)

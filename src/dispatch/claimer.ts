@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { finderOf } from "../memory/finder.js";
 import { FaultLog } from "../report/logger.js";
 import type { Claimed, Leased } from "../store/engine.js";
 import type { StoredSubscription } from "../store/subjects/subscriptions.js";
@@ -161,10 +162,10 @@ export class Claimer {
     // Read after the claim, so that each attempt has the URL and secrets of its moment, on every replica.
     const [subscriptionList, contentList] = await Promise.all([
       store.subscriptions.findMany(wants.map(({ subscriptionId }) => subscriptionId)),
-      leased.length > 0 ? store.messages.contents([...new Set(leased.map(({ messageId }) => messageId))]) : [],
+      leased.length > 0 ? store.messages.contents(leased.map(({ messageId }) => messageId)) : [],
     ]);
     const subscriptions = new Map(subscriptionList.map((each) => [each.id, each]));
-    const contents = new Map(contentList.map((each) => [each.id, each]));
+    const contentOf = finderOf(contentList);
     const bySubscription = new Map(wants.map((want): [string, Claimed[]] => [want.subscriptionId, []]));
     for (const each of leased)
       if (subscriptions.has(each.subscriptionId)) bySubscription.get(each.subscriptionId)?.push(each);
@@ -187,7 +188,7 @@ export class Claimer {
           lease,
           leaseEndsAt: claimedAt + leaseFor,
           subscription: subscription as StoredSubscription,
-          content: contents.get(messageId),
+          content: contentOf(messageId),
         };
         this.#host.launch(lane, size, job, this.#onStart);
       }

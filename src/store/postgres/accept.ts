@@ -1,3 +1,4 @@
+import { finderOf } from "../../memory/finder.js";
 import { refusalOf } from "../acceptance.js";
 import type { Connection } from "../connection.js";
 import type { Acceptance, AcceptResult, Holder, NewDelivery } from "../engine.js";
@@ -58,8 +59,8 @@ export function accept(connection: Connection, acceptance: Acceptance, now: stri
   const { messages, requests, deliveries, versions, lease } = acceptance;
   if (inserts?.now !== now) inserts = insertDeliveries(now);
   const isOrdered = deliveries.some(({ orderingKey }) => orderingKey !== null);
-  const newIds = new Set(messages.map(({ id }) => id));
-  const resent = deliveries.filter(({ messageId }) => !newIds.has(messageId));
+  const newMessage = finderOf(messages);
+  const resent = deliveries.filter(({ messageId }) => !newMessage(messageId));
   const holders = insertMessages(messages);
   const opening = [
     ...acceptance.before,

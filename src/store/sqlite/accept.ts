@@ -1,6 +1,6 @@
 import { unpooled } from "../../memory/unpooled.js";
 import type { Clock } from "../../time/clock.js";
-import { refusalOf } from "../acceptance.js";
+import { holderOf, refusalOf } from "../acceptance.js";
 import type { Connection, Statement } from "../connection.js";
 import type { Acceptance, AcceptResult, Engine, Holder, NewDelivery, NewMessage, NewRequest } from "../engine.js";
 import { findHolders, isDuplicateError, type Known } from "./duplicates.js";
@@ -119,7 +119,7 @@ async function insert(
   holders: Map<string, Holder>,
   now: number,
 ): Promise<AcceptResult> {
-  const messages = acceptance.messages.filter(({ id }) => !holders.has(id));
+  const messages = acceptance.messages.filter(({ id }) => !holderOf(holders, id));
   const events = messages.filter(({ event }) => event);
   const results = await connection.write([
     ...acceptance.before,
@@ -153,9 +153,10 @@ export function createAccept(connection: Connection, clock: Clock): Engine["acce
       const isNews = holders.size > found;
       if (looks) found = holders.size;
       wary = holders.size > 0 ? WARY_COMMITS : Math.max(wary - 1, 0);
-      const conflict = messages.find(
-        ({ id, idempotency }) => holders.has(id) && holders.get(id)?.digest !== idempotency?.digest,
-      );
+      const conflict = messages.find(({ id, idempotency }) => {
+        const holder = holderOf(holders, id);
+        return holder && holder.digest !== idempotency?.digest;
+      });
       if (conflict) return { outcome: "conflict", messageId: conflict.id };
       try {
         return await insert(connection, acceptance, holders, clock.now());

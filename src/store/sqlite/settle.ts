@@ -42,19 +42,16 @@ const endDeliveries = batched<Settlement>({
   },
 });
 
-function idsOf(settlements: Settlement[]): string[] {
-  return [...new Set(settlements.map(({ deliveryId }) => deliveryId))];
+function idsOf(settlements: Settlement[]): string {
+  return JSON.stringify(settlements.map(({ deliveryId }) => deliveryId));
 }
 
 /** Trips `LEASE_LOST` unless each still has its lease. A statement for many costs far less than one for each. */
 function end(ended: Settlement[], now: number): Statement[] {
-  const dequeues = [...Map.groupBy(ended, ({ lease }) => lease)].flatMap(([lease, together]): Statement[] => {
-    const ids = idsOf(together);
-    return [
-      { sql: DEQUEUE, parameters: [{ ids: JSON.stringify(ids), lease }] },
-      { sql: REFUSE_LOST, parameters: [{ count: ids.length }], guard: LEASE_LOST },
-    ];
-  });
+  const dequeues = [...Map.groupBy(ended, ({ lease }) => lease)].flatMap(([lease, together]): Statement[] => [
+    { sql: DEQUEUE, parameters: [{ ids: idsOf(together), lease }] },
+    { sql: REFUSE_LOST, parameters: [{ count: together.length }], guard: LEASE_LOST },
+  ]);
   const endings = [...Map.groupBy(ended, reasonOf)].flatMap(([reason, alike]) =>
     endDeliveries(alike, { now, state: alike[0]?.next.state, reason }),
   );
@@ -62,9 +59,10 @@ function end(ended: Settlement[], now: number): Statement[] {
 }
 
 async function stillLeased(connection: Connection, settlements: Settlement[]): Promise<Settlement[]> {
-  const rows = await connection.read({ sql: LEASES, parameters: [JSON.stringify(idsOf(settlements))] });
+  const rows = await connection.read({ sql: LEASES, parameters: [idsOf(settlements)] });
   const leases = new Map(rows.map(({ deliveryId, lease }) => [deliveryId, lease]));
-  return settlements.filter(({ deliveryId, lease }) => leases.get(deliveryId) === lease);
+  // A lease ends its delivery once.
+  return settlements.filter(({ deliveryId, lease }) => leases.get(deliveryId) === lease && leases.delete(deliveryId));
 }
 
 /** Leases are seldom lost, so deliveries are ended as if none were, and looked up only when the guard objects. */

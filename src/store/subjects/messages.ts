@@ -80,7 +80,7 @@ export class MessageStore extends Subject {
     );
   }
 
-  /** Leaves out those whose payload is erased. */
+  /** Gives each once, however often it is named, and leaves out those whose payload is erased. */
   contents(ids: string[]): Promise<Content[]> {
     return this.q.all(this.#contents({ ids }));
   }
