@@ -29,12 +29,12 @@ services:
     ports: ["127.0.0.1:8471:8470"]
 
   postgres:
-    image: postgres:17-bookworm
+    image: postgres:18
     restart: unless-stopped
     environment:
       POSTGRES_USER: hookyard
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?make one with openssl rand -hex 32}
-    volumes: ["postgres:/var/lib/postgresql/data"]
+    volumes: ["postgres:/var/lib/postgresql"]
     healthcheck:
       # Over TCP, since the server that initialises the database listens only on a socket.
       test: ["CMD", "pg_isready", "--host", "127.0.0.1", "--username", "hookyard"]
