@@ -7,13 +7,9 @@ import { findHolders, isDuplicateError, type Known } from "./duplicates.js";
 import { isKeyed, takeKeys } from "./keys.js";
 import { batched, forEach, releaseHeads } from "./statements.js";
 
-const refuseStale = batched<[channel: string, version: string]>({
-  sql: (values) => `
-    SELECT column1 AS channel FROM (${values})
-    WHERE column2 <> coalesce((SELECT version FROM hookyard_channels WHERE name = column1), '')`,
-  row: (values, [channel, version]) => values.push(channel, version),
-  guard: "stale",
-});
+const STALE_CHANNELS = `
+  SELECT value ->> 0 AS channel FROM jsonb_each(?)
+  WHERE value ->> 1 <> coalesce((SELECT version FROM hookyard_channels WHERE name = value ->> 0), '')`;
 
 // OR ROLLBACK spares SQLite a journal for each statement. Any error ends the whole transaction anyway.
 const insertEvents = batched<NewMessage>({
@@ -123,7 +119,7 @@ async function insert(
   const events = messages.filter(({ event }) => event);
   const results = await connection.write([
     ...acceptance.before,
-    ...refuseStale([...acceptance.versions]),
+    { sql: STALE_CHANNELS, parameters: [JSON.stringify([...acceptance.versions])], guard: "stale" },
     ...messageStatements(messages, events, acceptance.requests),
     ...deliveryStatements(acceptance, now),
     ...acceptance.after,

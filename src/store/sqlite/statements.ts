@@ -13,18 +13,13 @@ export interface Batched<Item> {
   sql(values: string): string;
   /** Pushes the same number of values for every item. */
   row(values: unknown[], item: Item): void;
-  guard?: string;
 }
 
 /**
  * Makes statements that each take many items, which costs half as much as a statement per item: SQLite keeps its place
  * in each index from one row to the next. `named` holds the `@parameters` that all rows share.
  */
-export function batched<Item>({
-  sql,
-  row,
-  guard,
-}: Batched<Item>): (items: readonly Item[], named?: object) => Statement[] {
+export function batched<Item>({ sql, row }: Batched<Item>): (items: readonly Item[], named?: object) => Statement[] {
   const texts = new Map<number, string>();
   function textFor(size: number, width: number): string {
     return texts.getOrInsertComputed(size, () => sql(`VALUES ${Array(size).fill(`(${Array(width).fill("?")})`)}`));
@@ -37,7 +32,7 @@ export function batched<Item>({
       while (items.length - taken >= size) {
         const values: unknown[] = [];
         for (const end = taken + size; taken < end; taken++) row(values, items[taken] as Item);
-        if (each.length === 0) statements.push({ sql: textFor(size, values.length / size), each, guard });
+        if (each.length === 0) statements.push({ sql: textFor(size, values.length / size), each });
         // The driver binds arguments faster than an array's elements.
         if (named) values.push(named);
         each.push(values);
