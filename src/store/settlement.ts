@@ -1,31 +1,16 @@
-import type { Statement } from "./connection.js";
 import type { Settlement } from "./engine.js";
 
-/** One transaction of a database's `settle`. */
-export interface Settling {
-  settlements: Settlement[];
-  /** Those whose attempt gets a row of its own. */
-  attempted: Settlement[];
-  before: Statement[];
-}
+/** PostgreSQL leaves room on a delivery's page for about this much. More would move the row, and touch its indexes. */
+const SHORT_RESPONSE = 64;
 
-/** The attempt that succeeds is kept in the delivery's row, which is written then anyway. Most need no other. */
+/**
+ * The attempt that goes in the delivery's row, which is written then anyway: a success with a short response. Most
+ * deliveries have no other. If its lease is lost it may not touch that row, and gets one in `attempts` like the rest.
+ */
 export function successOf({ next, attempt }: Settlement): Settlement["attempt"] {
-  return next.state === "delivered" ? attempt : undefined;
+  return next.state === "delivered" && (attempt?.response?.length ?? 0) <= SHORT_RESPONSE ? attempt : undefined;
 }
 
 export function reasonOf({ next }: Settlement): string | null {
   return "reason" in next ? next.reason : null;
-}
-
-export async function settleWith(
-  write: (settling: Settling) => Promise<boolean[]>,
-  { settlements, before }: Omit<Settling, "attempted">,
-): Promise<boolean[]> {
-  const attempted = settlements.filter((each) => each.attempt && !successOf(each));
-  const matched = await write({ settlements, attempted, before });
-  // Without its lease a success may not touch the delivery, but the request was made.
-  const late = settlements.filter((each, place) => !matched[place] && successOf(each));
-  if (late.length > 0) await write({ settlements: [], attempted: late, before: [] });
-  return matched;
 }

@@ -72,7 +72,7 @@ export interface DeliveryRow {
   settledAt: number | null;
 }
 
-/** The attempt that delivered it. All null until then. It stands in for any row of `attempts` with its number. */
+/** What `successOf` gave, or all null. It stands in for any row of `attempts` with its number. */
 export interface Success {
   successNumber: number | null;
   successAt: number | null;

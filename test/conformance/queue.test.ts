@@ -116,7 +116,7 @@ describe("a settlement", () => {
       at: time.now + index,
       duration: index,
       status: index % 3 ? 200 + index : null,
-      response: index % 2 ? Buffer.from([0, 255, index]) : null,
+      response: index % 2 ? Buffer.alloc(2 * index, Buffer.from([0, 255, index])) : null,
       errorCode: null,
       error: null,
     }));

@@ -4,7 +4,6 @@ import type { Statement } from "../connection.js";
 import type { Dialect } from "../dialect.js";
 import type { Ddl } from "../migrations/migration.js";
 import { integer } from "../queries.js";
-import { settleWith } from "../settlement.js";
 import { Slot } from "../slot.js";
 import { accept } from "./accept.js";
 import { claim } from "./claim.js";
@@ -28,8 +27,8 @@ const ddl: Ddl = {
   narrow: "",
   // Vacuumed after a number of changes rather than a share, and never truncated, which would lock it.
   churning: "WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000, vacuum_truncate = false)",
-  // With room on its page for each row's second version, an update writes to no index.
-  updatedOnce: "WITH (fillfactor = 50)",
+  // With room on its page for each row's second and longer version, an update writes to no index.
+  updatedOnce: "WITH (fillfactor = 40)",
   compress: (table, column) => [
     `DO $$ BEGIN ALTER TABLE hookyard.${table} ALTER ${column} SET COMPRESSION lz4;
      EXCEPTION WHEN feature_not_supported THEN NULL; END $$`,
@@ -86,7 +85,7 @@ export function postgresDialect(database: string | PostgresPool, standIn?: Clock
       acceptsAtOnce: () => 2,
       accept: (acceptance) => accept(connection, acceptance, now()),
       claim: (wanted) => claim(connection, wanted, now()),
-      settle: (batch) => settleWith((settling) => settle(connection, settling, now()), batch),
+      settle: (batch) => settle(connection, batch, now()),
     }),
   };
 }

@@ -1,6 +1,6 @@
 import type { Connection, Statement } from "../connection.js";
 import type { Settlement } from "../engine.js";
-import { reasonOf, type Settling, successOf } from "../settlement.js";
+import { reasonOf, successOf } from "../settlement.js";
 import { forAll, lockOrderingKeys, releaseHeads } from "./statements.js";
 
 // IS TRUE keeps the settlements a hash table that rows are looked up in. As a join, statistics from when the queue was
@@ -10,13 +10,21 @@ const MATCHING = `delivery_id = ANY ($1::text[])
 
 const LOCK_ROWS = "SELECT FROM hookyard.queue WHERE delivery_id = ANY ($1::text[]) ORDER BY delivery_id FOR UPDATE";
 
-// Replacing makes a repeat harmless, and lets a late outcome overwrite the note that its lease ran out.
-const ATTEMPTS = `
-  INSERT INTO hookyard.attempts (delivery_id, number, at, duration, status, error_code, error, response)
-  SELECT * FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::text[], $7::text[], $8::bytea[]) u (id)
-  WHERE (SELECT true FROM hookyard.deliveries WHERE id = u.id LIMIT 1)
-  ON CONFLICT (delivery_id, number) DO UPDATE SET at = excluded.at, duration = excluded.duration, status = excluded.status,
-    error_code = excluded.error_code, error = excluded.error, response = excluded.response`;
+/** Replacing makes a repeat harmless, and lets a late outcome overwrite the note that its lease ran out. */
+function insertAttempts(rows: string): string {
+  return `
+    INSERT INTO hookyard.attempts (delivery_id, number, at, duration, status, error_code, error, response)
+    SELECT * FROM ${rows} u (id) WHERE (SELECT true FROM hookyard.deliveries WHERE id = u.id LIMIT 1)
+    ON CONFLICT (delivery_id, number) DO UPDATE SET at = excluded.at, duration = excluded.duration, status = excluded.status,
+      error_code = excluded.error_code, error = excluded.error, response = excluded.response`;
+}
+
+const ATTEMPTS: string = insertAttempts(
+  "unnest($1::text[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::text[], $7::text[], $8::bytea[])",
+);
+const LATE_SUCCESSES: string = insertAttempts(`(
+  SELECT DISTINCT ON (id, number) id, number, at, duration, status, NULL, NULL, response
+  FROM found WHERE address IS NULL AND number IS NOT NULL)`);
 
 type Placed = [place: number, settlement: Settlement];
 
@@ -44,7 +52,8 @@ function end(ended: Placed[], now: string): Statement[] {
     ended AS (
       UPDATE hookyard.deliveries d SET settled_at = (SELECT ${now}), state = f.state, reason = f.reason, success_number = number,
         success_at = at, success_duration = duration, success_status = status, success_response = response
-      FROM found f WHERE d.ctid = address)
+      FROM found f WHERE d.ctid = address),
+    late AS (${LATE_SUCCESSES})
     SELECT place FROM found WHERE address IS NULL`;
   return forAll(ended, sql, endingValues);
 }
@@ -81,7 +90,7 @@ function recordAttempts(settlements: Settlement[]): Statement[] {
 
 export async function settle(
   connection: Connection,
-  { settlements, attempted, before }: Settling,
+  { settlements, before }: { settlements: Settlement[]; before: Statement[] },
   now: string,
 ): Promise<boolean[]> {
   const ended = settlements.filter(({ next }) => next.state !== "pending");
@@ -104,7 +113,7 @@ export async function settle(
   const results = await connection.write([
     ...opening,
     ...changes,
-    ...recordAttempts(attempted),
+    ...recordAttempts(settlements.filter((each) => !successOf(each))),
     ...releaseHeads(ended, now),
   ]);
   const unmatched = new Set(results.slice(opening.length).flatMap(({ rows }) => rows.map(({ place }) => place)));

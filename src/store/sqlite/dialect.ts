@@ -5,7 +5,6 @@ import type { Connection } from "../connection.js";
 import type { Dialect } from "../dialect.js";
 import type { Engine } from "../engine.js";
 import { integer } from "../queries.js";
-import { settleWith } from "../settlement.js";
 import { Slot } from "../slot.js";
 import { createAccept } from "./accept.js";
 import { catchUp, createCatchUpSchedule } from "./catch-up.js";
@@ -26,7 +25,7 @@ function engine(connection: Connection, clock: Clock, opened: SqliteConnection):
     acceptsAtOnce: () => (opened.commitTime < QUICK_COMMIT_MS ? 2 : 1),
     accept: (acceptance) => accept({ ...acceptance, after: [...acceptance.after, ...dueAfter(acceptance)] }),
     claim: (wanted) => claim(connection, wanted, clock.now()),
-    settle: (batch) => settleWith((settling) => settle(connection, settling, clock.now()), batch),
+    settle: (batch) => settle(connection, batch, clock.now()),
   };
 }
 

@@ -1,6 +1,6 @@
 import { type Connection, type Statement, Tripped } from "../connection.js";
 import type { Next, Settlement } from "../engine.js";
-import { reasonOf, type Settling, successOf } from "../settlement.js";
+import { reasonOf, successOf } from "../settlement.js";
 import { batched, forEach, releaseHeads } from "./statements.js";
 
 // Overwriting makes a repeat harmless, and lets a late outcome replace the note that its lease ran out.
@@ -68,7 +68,7 @@ async function stillLeased(connection: Connection, settlements: Settlement[]): P
 /** Leases are seldom lost, so deliveries are ended as if none were, and looked up only when the guard objects. */
 export async function settle(
   connection: Connection,
-  { settlements, attempted, before }: Settling,
+  { settlements, before }: { settlements: Settlement[]; before: Statement[] },
   now: number,
 ): Promise<boolean[]> {
   const requeued = settlements.filter(({ next }) => next.state === "pending");
@@ -76,11 +76,14 @@ export async function settle(
     const { wait, refund } = next as Extract<Next, { state: "pending" }>;
     return [wait > 0 ? "waiting" : "ready", now + wait, refund ? 1 : 0, deliveryId, lease];
   });
-  const opening = [...before, ...insertAttempts(attempted)];
   for (let ended = settlements.filter(({ next }) => next.state !== "pending"); ;) {
+    const matched = new Set(ended);
+    const attempts = insertAttempts(
+      settlements.filter((each) => each.attempt && !(matched.has(each) && successOf(each))),
+    );
     try {
-      const results = await connection.write([...opening, ...end(ended, now), ...requeues]);
-      const matched = new Set([...ended, ...requeued.filter((_, place) => results.at(-1)?.changes[place] === 1)]);
+      const results = await connection.write([...before, ...attempts, ...end(ended, now), ...requeues]);
+      for (const [place, each] of requeued.entries()) if (results.at(-1)?.changes[place] === 1) matched.add(each);
       return settlements.map((each) => matched.has(each));
     } catch (error) {
       if (!(error instanceof Tripped && error.guard === LEASE_LOST)) throw error;
