@@ -15,7 +15,6 @@ import type { Verdict } from "./slots.js";
 import { Targets } from "./target.js";
 
 export interface Outcome extends Settlement {
-  messageId: string;
   type: string;
   attempts: number;
   subscription: StoredSubscription;

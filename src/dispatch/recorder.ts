@@ -57,8 +57,7 @@ export class Recorder {
 
   /** Ends the leases of deliveries that never came to an attempt, and refunds what their claim counted. */
   giveBack(leased: Leased[], lease: string): void {
-    for (const { deliveryId, subscriptionId, orderingKey } of leased)
-      this.#givenBack.push({ deliveryId, subscriptionId, orderingKey, lease, next: UNTRIED });
+    for (const each of leased) this.#givenBack.push({ ...each, lease, next: UNTRIED });
     this.#schedule();
   }
 

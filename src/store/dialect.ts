@@ -37,6 +37,13 @@ export interface Dialect {
   endStalled?(silentFor: number): Statement;
   /** Puts all that is committed in the indexes of lists, for a database that does not do so at accept. */
   catchUp(connection: Connection): Promise<void>;
+  /** SQLite only: it keeps the deliveries that a commit hands over in one row, until they succeed or are asked for. */
+  packs?: {
+    unpacking(connection: Connection): Connection;
+    unpackMessagesUpTo(messageId: string): Statement[];
+    /** When the first lease in a pack ends. */
+    earliestDue: RawBuilder<number | null>;
+  };
   /** Stores an idempotency key unless it is there. If it is, with another digest, `conflict` trips with its message's `id`. */
   tieKey(key: KeyRow): Statement[];
   /** True while there may be more. */

@@ -94,6 +94,7 @@ export type Next =
 export interface Settlement {
   deliveryId: string;
   subscriptionId: string;
+  messageId: string;
   orderingKey: string | null;
   /** The state changes only if this is still the queue row's lease (null: if it still has none). */
   lease: string | null;

@@ -81,20 +81,19 @@ function prepared(connection: Connection, prepare: () => Promise<unknown>): Conn
 export function createStore(dialect: Dialect, options: { migrate: boolean }): Store {
   const unprepared = new Queries(dialect, dialect.connection);
   const prepare = options.migrate ? migrate : requireMigrated;
-  const q = new Queries(
-    dialect,
-    prepared(dialect.connection, () => prepare(unprepared, migrations)),
-  );
+  const connection = prepared(dialect.connection, () => prepare(unprepared, migrations));
+  const q = new Queries(dialect, dialect.packs?.unpacking(connection) ?? connection);
+  const packed = new Queries(dialect, connection);
   return {
-    ...dialect.engine(q.connection),
-    queue: new QueueStore(q),
+    ...dialect.engine(connection),
+    queue: new QueueStore(q, packed),
     subscriptions: new SubscriptionStore(q),
     health: new HealthStore(q),
     messages: new MessageStore(q),
     deliveries: new DeliveryStore(q),
     outbox: new OutboxStore(q),
     recoveries: new RecoveryStore(q),
-    purge: new PurgeStore(q),
+    purge: new PurgeStore(q, packed),
     eventTypes: new EventTypeStore(q),
     sources: new SourceStore(q),
     events: new EventStore(q),

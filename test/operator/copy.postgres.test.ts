@@ -1,6 +1,7 @@
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
 import { postEvent } from "../conformance/events.js";
+import { CHANNEL, newStore } from "../conformance/fixture.js";
 import { newSqliteFile } from "../support/database.js";
 import { newHooks } from "../support/hooks.js";
 import { newPostgresDatabase, query } from "../support/postgres.js";
@@ -35,7 +36,8 @@ test("copy moves every row, and work goes on where it stood", async () => {
   const count = (table) => sqlite.prepare(`SELECT count(*) FROM ${table}`).pluck().get();
   const tables = sqlite
     .prepare(
-      "SELECT name FROM sqlite_schema WHERE type = 'table' AND name LIKE 'hookyard%' AND name NOT GLOB 'hookyard_key*'",
+      `SELECT name FROM sqlite_schema WHERE type = 'table' AND name LIKE 'hookyard%'
+       AND name NOT GLOB 'hookyard_key*' AND name <> 'hookyard_packs'`,
     )
     .pluck()
     .all();
@@ -92,4 +94,13 @@ test("copy takes nothing of an erased payload", async () => {
   const database = await newPostgresDatabase();
   expect(await copy(file, database)).toMatchObject({ code: 0, stderr: expect.stringContaining("100%") });
   expect(await query(database, "SELECT id FROM hookyard.payloads")).toEqual([{ id: kept.id }]);
+});
+
+test("copy takes the deliveries that were in flight when their process died", async () => {
+  const { store, database: file, subscribe, enqueue } = await newStore(newSqliteFile());
+  const [id] = await enqueue(await subscribe(), 1, { leaseFor: 1000 });
+  await store.close();
+  const database = await newPostgresDatabase();
+  expect(await copy(file, database)).toMatchObject({ code: 0 });
+  expect(await (await newStore(database)).store.deliveries.find(CHANNEL, id)).toMatchObject({ status: "leased" });
 });

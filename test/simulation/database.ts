@@ -1,6 +1,14 @@
 import Sqlite from "better-sqlite3";
 import { type Result, type Statement, Tripped, toRows } from "../../src/store/connection.js";
 
+/** Every pending delivery, in the queue or in a pack. */
+export const PENDING = `(
+  SELECT delivery_id, subscription_id, lease FROM hookyard_queue
+  UNION ALL
+  SELECT value ->> 0, value ->> 1, lease FROM hookyard_packs, json_each(deliveries)
+  WHERE NOT EXISTS (SELECT 1 FROM hookyard_deliveries WHERE id = value ->> 0)
+    AND EXISTS (SELECT 1 FROM hookyard_messages WHERE id = value ->> 2))`;
+
 export interface Ending {
   deliveryId: string;
   messageId: string;
@@ -40,6 +48,9 @@ export class SharedDatabase {
     this.sqlite.exec(`
       CREATE TABLE endings (delivery_id, message_id, subscription_id, state, reason);
       CREATE TRIGGER keep_endings AFTER UPDATE OF state ON hookyard_deliveries BEGIN
+        INSERT INTO endings VALUES (new.id, new.message_id, new.subscription_id, new.state, new.reason);
+      END;
+      CREATE TRIGGER keep_successes AFTER INSERT ON hookyard_deliveries WHEN new.state <> 'pending' BEGIN
         INSERT INTO endings VALUES (new.id, new.message_id, new.subscription_id, new.state, new.reason);
       END`);
   }

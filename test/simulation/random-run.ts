@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { DAY } from "../../src/time/duration.js";
+import { PENDING } from "./database.js";
 import { type Endpoint, type EndpointPlan, NEVER, type Reply } from "./endpoints.js";
 import { violations } from "./invariants.js";
 import { Worker } from "./worker.js";
@@ -187,7 +188,7 @@ class RandomRun {
     world.setClockOffset(31 * DAY);
     const sweeper = new Worker(world);
     await sweeper.hooks.start();
-    await world.until(() => world.database.rows("SELECT 1 FROM hookyard_queue").length === 0);
+    await world.until(() => world.database.rows(`SELECT 1 FROM ${PENDING}`).length === 0);
     await sweeper.hooks.stop();
   }
 }

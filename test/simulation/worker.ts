@@ -8,6 +8,7 @@ import { sqliteDialect } from "../../src/store/sqlite/dialect.js";
 import { createStore } from "../../src/store/store.js";
 import { SECRET_KEY } from "../support/hooks.js";
 import { gate } from "../support/signals.js";
+import { PENDING } from "./database.js";
 import { type Endpoint, receive } from "./endpoints.js";
 import type { World } from "./world.js";
 
@@ -139,7 +140,7 @@ export class Worker {
     const { database, staleOutcomes } = this.#world;
     const settle: Store["settle"] = async (batch) => {
       const isStale = batch.settlements.map(({ deliveryId, lease }) => {
-        const other = "SELECT 1 FROM hookyard_queue WHERE delivery_id = ? AND lease = ?";
+        const other = `SELECT 1 FROM ${PENDING} WHERE delivery_id = ? AND lease = ?`;
         return lease !== null && database.rows(other, deliveryId, lease).length === 0;
       });
       const applied = await store.settle(batch);

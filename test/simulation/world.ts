@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { type Hookyard, rawJson } from "../../src/index.js";
-import { SharedDatabase } from "./database.js";
+import { PENDING, SharedDatabase } from "./database.js";
 import type { Endpoint, EndpointPlan } from "./endpoints.js";
 import { seeded, Timeline } from "./timeline.js";
 import { Worker, type WorkerOptions } from "./worker.js";
@@ -172,7 +172,7 @@ export class World {
   /** Pending deliveries to endpoints that are not broken for good. */
   owed() {
     const broken = this.endpoints.filter(({ kind }) => kind === "broken").map(({ id }) => id);
-    const pending = "SELECT 1 FROM hookyard_queue WHERE subscription_id NOT IN (SELECT value FROM json_each(?))";
+    const pending = `SELECT 1 FROM ${PENDING} WHERE subscription_id NOT IN (SELECT value FROM json_each(?))`;
     return this.database.rows(pending, JSON.stringify(broken)).length;
   }
 }

@@ -138,6 +138,13 @@ function deliveries(ddl: Ddl): string[] {
   ];
 }
 
+function packs(ddl: Ddl): string[] {
+  if (ddl.listedAtAccept) return [];
+  const columns = `position integer PRIMARY KEY, lease text NOT NULL, at bigint NOT NULL, due_at bigint NOT NULL,
+    first_message_id text NOT NULL, unsettled bigint NOT NULL, deliveries text NOT NULL`;
+  return [createTable(ddl, "packs", columns)];
+}
+
 function access(ddl: Ddl): string[] {
   const { text } = ddl;
   return [
@@ -161,5 +168,5 @@ function access(ddl: Ddl): string[] {
 export const pipeline: Migration = {
   name: "pipeline",
   breaking: true,
-  statements: (ddl: Ddl): string[] => [configuration, messages, deliveries, access].flatMap((part) => part(ddl)),
+  statements: (ddl: Ddl): string[] => [configuration, messages, deliveries, packs, access].flatMap((part) => part(ddl)),
 };

@@ -5,11 +5,11 @@ import type { Connection, Statement } from "../connection.js";
 import type { Acceptance, AcceptResult, Engine, Holder, NewDelivery, NewMessage, NewRequest } from "../engine.js";
 import { findHolders, isDuplicateError, type Known } from "./duplicates.js";
 import { isKeyed, takeKeys } from "./keys.js";
+import { canPack, pack } from "./packs.js";
 import { batched, forEach, releaseHeads } from "./statements.js";
 
 const STALE_CHANNELS = `
-  SELECT value ->> 0 AS channel FROM jsonb_each(?)
-  WHERE value ->> 1 <> coalesce((SELECT version FROM hookyard_channels WHERE name = value ->> 0), '')`;
+  SELECT key AS channel FROM json_each(?) WHERE value <> coalesce((SELECT version FROM hookyard_channels WHERE name = key), '')`;
 
 // OR ROLLBACK spares SQLite a journal for each statement. Any error ends the whole transaction anyway.
 const insertEvents = batched<NewMessage>({
@@ -83,7 +83,14 @@ function messageStatements(messages: NewMessage[], events: NewMessage[], request
   ];
 }
 
-function deliveryStatements({ deliveries, lease }: Acceptance, now: number): Statement[] {
+function deliveryStatements(
+  { deliveries: all, lease }: Acceptance,
+  holders: Map<string, Holder>,
+  now: number,
+): Statement[] {
+  const { packed = [], deliveries = [] } = Object.groupBy(all, (delivery) =>
+    canPack(delivery) && !holderOf(holders, delivery.messageId) ? "packed" : "deliveries",
+  );
   const [failed, leased, unordered, ordered]: [NewDelivery[], NewDelivery[], NewDelivery[], NewDelivery[]] = [
     [],
     [],
@@ -96,6 +103,7 @@ function deliveryStatements({ deliveries, lease }: Acceptance, now: number): Sta
     else (delivery.leaseFor === null ? unordered : leased).push(delivery);
   }
   return [
+    ...pack(packed, lease, now),
     ...insertDeliveries(deliveries),
     ...forEach(failed, FILTER_ERROR, ({ id, filterError }) => [filterError, now, id]),
     ...queueLeased(leased, { now, lease }),
@@ -119,9 +127,9 @@ async function insert(
   const events = messages.filter(({ event }) => event);
   const results = await connection.write([
     ...acceptance.before,
-    { sql: STALE_CHANNELS, parameters: [JSON.stringify([...acceptance.versions])], guard: "stale" },
+    { sql: STALE_CHANNELS, parameters: [JSON.stringify(Object.fromEntries(acceptance.versions))], guard: "stale" },
     ...messageStatements(messages, events, acceptance.requests),
-    ...deliveryStatements(acceptance, now),
+    ...deliveryStatements(acceptance, holders, now),
     ...acceptance.after,
     ...(events.length > 0 ? [{ sql: LAST_EVENT }] : []),
   ]);

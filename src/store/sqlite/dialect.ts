@@ -11,6 +11,7 @@ import { catchUp, createCatchUpSchedule } from "./catch-up.js";
 import { claim } from "./claim.js";
 import { SqliteConnection } from "./connection.js";
 import { tieKey } from "./keys.js";
+import { unpacking, unpackMessagesUpTo } from "./packs.js";
 import { purgeKeys } from "./purge-keys.js";
 import { settle } from "./settle.js";
 
@@ -25,7 +26,7 @@ function engine(connection: Connection, clock: Clock, opened: SqliteConnection):
     acceptsAtOnce: () => (opened.commitTime < QUICK_COMMIT_MS ? 2 : 1),
     accept: (acceptance) => accept({ ...acceptance, after: [...acceptance.after, ...dueAfter(acceptance)] }),
     claim: (wanted) => claim(connection, wanted, clock.now()),
-    settle: (batch) => settle(connection, batch, clock.now()),
+    settle: (batch) => settle(connection, batch, clock),
   };
 }
 
@@ -59,6 +60,7 @@ export function sqliteDialect(path: string, clock: Clock): Dialect {
     migrationLock: [],
     hasMigrations: { sql: "SELECT 1 FROM sqlite_schema WHERE name = 'hookyard_migrations'" },
     catchUp,
+    packs: { unpacking, unpackMessagesUpTo, earliestDue: sql`(select min(due_at) from hookyard_packs)` },
     tieKey,
     purgeKeys: (connection, which) => purgeKeys(connection, which, clock.now()),
     engine: (connection) => engine(connection, clock, opened),

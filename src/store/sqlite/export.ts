@@ -1,13 +1,14 @@
 import Database from "better-sqlite3";
 import { HookyardError, messageOf } from "../../errors/hookyard-error.js";
 import { blankId } from "../subjects/scrub.js";
+import { UNPACK_ALL } from "./packs.js";
 
 const PREFIX = "hookyard_";
 const ROWS_AT_ONCE = 5000;
 const BYTES_AT_ONCE: number = 8 * 1024 * 1024;
 
-/** They stand in for an index. */
-const NOT_EXPORTED = ["hookyard_key_marks", "hookyard_keys_moved"];
+/** Two stand in for an index, and packs are unpacked. */
+const NOT_EXPORTED = ["hookyard_key_marks", "hookyard_keys_moved", "hookyard_packs"];
 const ROWS: Record<string, string> = {
   // What an erased payload leaves in its place is of use to this file alone.
   hookyard_payloads: `hookyard_payloads WHERE id NOT GLOB '${blankId("msg_*")}'`,
@@ -64,6 +65,7 @@ export function exportFrom(path: string): Export {
   try {
     database.pragma("locking_mode = EXCLUSIVE");
     database.exec("BEGIN EXCLUSIVE");
+    for (const { sql } of UNPACK_ALL) database.exec(sql);
     const names = database.prepare("SELECT name FROM sqlite_schema WHERE type = 'table' AND name GLOB ?").pluck();
     const tables = (names.all(`${PREFIX}*`) as string[])
       .filter((table) => !NOT_EXPORTED.includes(table))

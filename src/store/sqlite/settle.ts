@@ -1,6 +1,8 @@
+import type { Clock } from "../../time/clock.js";
 import { type Connection, type Statement, Tripped } from "../connection.js";
 import type { Next, Settlement } from "../engine.js";
 import { reasonOf, successOf } from "../settlement.js";
+import { isUnpackedError, settlePacked, unpackFor } from "./packs.js";
 import { batched, forEach, releaseHeads } from "./statements.js";
 
 // Overwriting makes a repeat harmless, and lets a late outcome replace the note that its lease ran out.
@@ -65,12 +67,14 @@ async function stillLeased(connection: Connection, settlements: Settlement[]): P
   return settlements.filter(({ deliveryId, lease }) => leases.get(deliveryId) === lease && leases.delete(deliveryId));
 }
 
-/** Leases are seldom lost, so deliveries are ended as if none were, and looked up only when the guard objects. */
+/** Leases are seldom lost and packs seldom unpacked, so it goes on as if none were, and looks only if a statement objects. */
 export async function settle(
   connection: Connection,
   { settlements, before }: { settlements: Settlement[]; before: Statement[] },
-  now: number,
+  clock: Clock,
 ): Promise<boolean[]> {
+  let packed = await settlePacked(connection, settlements, clock.now());
+  const now = clock.now();
   const requeued = settlements.filter(({ next }) => next.state === "pending");
   const requeues = forEach(requeued, REQUEUE, ({ deliveryId, lease, next }) => {
     const { wait, refund } = next as Extract<Next, { state: "pending" }>;
@@ -78,15 +82,23 @@ export async function settle(
   });
   for (let ended = settlements.filter(({ next }) => next.state !== "pending"); ;) {
     const matched = new Set(ended);
-    const attempts = insertAttempts(
-      settlements.filter((each) => each.attempt && !(matched.has(each) && successOf(each))),
-    );
+    const queued = packed.delivered.length === 0 ? ended : [...matched.difference(new Set(packed.delivered))];
+    const attempted = settlements.filter((each) => each.attempt && !(matched.has(each) && successOf(each)));
     try {
-      const results = await connection.write([...before, ...attempts, ...end(ended, now), ...requeues]);
+      const results = await connection.write([
+        ...packed.statements,
+        ...before,
+        ...insertAttempts(attempted),
+        ...end(queued, now),
+        ...requeues,
+      ]);
       for (const [place, each] of requeued.entries()) if (results.at(-1)?.changes[place] === 1) matched.add(each);
       return settlements.map((each) => matched.has(each));
     } catch (error) {
-      if (!(error instanceof Tripped && error.guard === LEASE_LOST)) throw error;
+      const isLost = error instanceof Tripped && error.guard === LEASE_LOST;
+      if (!isLost && !(packed.delivered.length > 0 && isUnpackedError(error))) throw error;
+      if (packed.statements.length > 0) await connection.write(unpackFor(settlements));
+      packed = { delivered: [], statements: [] };
       ended = await stillLeased(connection, ended);
     }
   }

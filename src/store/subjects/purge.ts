@@ -37,7 +37,7 @@ export class PurgeStore extends Subject {
     while (count < candidates.length && bytes < BYTES_AT_ONCE) bytes += (candidates[count++] as Candidate).size;
     const fitting = candidates.slice(0, count);
     if (count < 2) return fitting;
-    const [last] = await this.q.scan(
+    const [last] = await this.packed.scan(
       this.q.db
         .selectFrom("deliveries as d")
         .leftJoin("attempts as a", "a.deliveryId", "d.id")
@@ -50,7 +50,7 @@ export class PurgeStore extends Subject {
     return last ? fitting.filter(({ id }) => id <= last.messageId) : fitting;
   }
 
-  /** Deletes those of the messages that meet `condition` once they are locked, with all that hangs from them. */
+  /** Deletes those of the messages, in order of id, that meet `condition` once locked, with all that hangs from them. */
   async #deleteMessages(messages: Candidate[], condition: RawBuilder<SqlBool>, first: Statement[] = []): Promise<void> {
     if (messages.length === 0) return;
     const { db, dialect } = this.q;
@@ -60,7 +60,8 @@ export class PurgeStore extends Subject {
       sql<boolean>`${this.q.among(column, ids)} and ${none("messages", sql`o.id = ${sql.ref(column)}`)}`;
     const deliveries = db.selectFrom("deliveries as d").select("d.id").where(orphaned("d.messageId"));
     const unused = none("messages", sql`o.request_id = p.id`);
-    await this.q.write(
+    await this.packed.write(
+      ...(dialect.packs?.unpackMessagesUpTo(ids.at(-1) as string) ?? []),
       ...first,
       dialect.locking(db.selectFrom("messages").select("id").where(this.q.among("id", ids)).orderBy("id")),
       db.deleteFrom("messages as m").where(this.q.among("m.id", ids)).where(condition),
@@ -87,7 +88,7 @@ export class PurgeStore extends Subject {
       sql`o.message_id = m.id and (o.settled_at is null or o.settled_at >= ${input.cutoff})`,
     );
     // Read first, so that passing over messages that must stay locks and writes nothing.
-    const due = await this.q.scan(
+    const due = await this.packed.scan(
       this.#candidates()
         .where(this.q.among("m.id", idsOf(batch)))
         .where(settled),

@@ -31,6 +31,8 @@ export interface Poll {
   nextIn: number | undefined;
 }
 
+type Times = { now: number } & Record<"waiting" | "leased" | "packed", number | null>;
+
 export type Pending = Pick<
   QueueRow,
   "deliveryId" | "subscriptionId" | "messageId" | "status" | "lease" | "orderingKey" | "attempts"
@@ -46,23 +48,28 @@ export class QueueStore extends Subject {
       this.q.now().as("now"),
       earliest("waiting").as("waiting"),
       earliest("leased").as("leased"),
+      (this.q.dialect.packs?.earliestDue ?? sql<null>`null`).as("packed"),
     ]);
   });
   readonly #backlogs = reusable(({ now }: { now: number }) => this.#backlogsAt(now));
 
   /** Makes ready what has fallen due or lost its lease, and tells who has work. With nothing to do it only reads. */
   async poll(): Promise<Poll> {
-    let times = (await this.q.one(this.#timers({}))) as { now: number; waiting: number | null; leased: number | null };
-    if (Math.min(times.waiting ?? Number.POSITIVE_INFINITY, times.leased ?? Number.POSITIVE_INFINITY) <= times.now) {
+    let times = await this.#times();
+    if ([times.waiting, times.leased, times.packed].some((at) => at !== null && at <= times.now)) {
       await this.#promote(times.now);
-      times = (await this.q.one(this.#timers({}))) as typeof times;
+      times = await this.#times();
     }
     const { now, waiting } = times;
     return {
       now,
-      backlogs: await this.q.all(this.#backlogs({ now })),
+      backlogs: await this.packed.all(this.#backlogs({ now })),
       nextIn: waiting === null ? undefined : Math.max(waiting - now, 0),
     };
+  }
+
+  async #times(): Promise<Times> {
+    return (await this.packed.one(this.#timers({}))) as Times;
   }
 
   async #promote(now: number): Promise<void> {

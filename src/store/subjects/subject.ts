@@ -6,8 +6,11 @@ import type { Queries } from "../queries.js";
  */
 export abstract class Subject {
   protected readonly q: Queries;
+  /** Leaves SQLite's packs as they are, and so does not see the deliveries in them. For what runs beside all traffic. */
+  protected readonly packed: Queries;
 
-  constructor(q: Queries) {
+  constructor(q: Queries, packed: Queries = q) {
     this.q = q;
+    this.packed = packed;
   }
 }
