@@ -8,6 +8,8 @@ const LEASE_MS = 1000;
 async function handOver(count: number) {
   const fixture = await newStore();
   const subscriptionId = await fixture.subscribe();
+  // A process's first commit leaves nothing packed.
+  await fixture.accept({});
   const messages = Array.from({ length: count }, () => fixture.message());
   const deliveries = messages.map(({ id }) => fixture.delivery(id, subscriptionId, { leaseFor: LEASE_MS }));
   await fixture.accept({ messages, deliveries });
