@@ -3,7 +3,7 @@ import type { Channel } from "./channel.js";
 import type { Connection, Statement } from "./connection.js";
 import type { Engine } from "./engine.js";
 import type { Ddl } from "./migrations/migration.js";
-import type { KeyRow } from "./tables.js";
+import type { KeyRow, QueueRow } from "./tables.js";
 
 /** Up to `limit` idempotency keys whose messages are gone: those from before a time, or a channel's. */
 export type SpentKeys = { limit: number } & ({ before: number } | { channel: Channel });
@@ -41,8 +41,11 @@ export interface Dialect {
   packs?: {
     unpacking(connection: Connection): Connection;
     unpackMessagesUpTo(messageId: string): Statement[];
+    unpackDue(now: number): Statement[];
     /** When the first lease in a pack ends. */
     earliestDue: RawBuilder<number | null>;
+    /** Selects what is in them, without the write lock that unpacking takes. */
+    deliveries: RawBuilder<Pick<QueueRow, "subscriptionId" | "status" | "dueAt" | "firstDueAt">>;
   };
   /** Stores an idempotency key unless it is there. If it is, with another digest, `conflict` trips with its message's `id`. */
   tieKey(key: KeyRow): Statement[];

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import Database from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
 import { LOG_PAGES } from "../../src/store/sqlite/checkpointer.js";
-import { ALL, newStore } from "./fixture.js";
+import { ALL, CHANNEL, newStore } from "./fixture.js";
 
 test("the connection that commits syncs in full, on a SQLite whose WAL reset is sound", async () => {
   const { q } = await newStore();
@@ -91,4 +91,19 @@ test("keys are still known after a backup is restored under a running process", 
   const [first, repeat] = [keyed("d"), keyed("d")];
   await accept({ messages: [first] });
   expect((await accept({ messages: [repeat] })).holders.get(repeat.id)?.messageId).toBe(first.id);
+});
+
+test("the backlog and a stored delivery can be read while nothing can be written and others are in flight", async () => {
+  const { store, database, subscribe, enqueue, time } = await newStore();
+  const id = await subscribe();
+  const [queued] = await enqueue(id, 1);
+  await enqueue(id, 2, { leaseFor: 1000 });
+  const host = new Database(database).exec("BEGIN IMMEDIATE");
+  onTestFinished(() => void host.close());
+  expect(await store.census.pending(time.now)).toMatchObject([
+    { state: "due", count: 1 },
+    { state: "in_flight", count: 2 },
+  ]);
+  expect(await store.rollups.waiting()).toMatchObject([{ deliveries: 3 }]);
+  expect(await store.deliveries.find(CHANNEL, queued)).toMatchObject({ status: "ready" });
 });

@@ -31,7 +31,10 @@ async function handOver(count: number) {
 
 test("another replica sees them at once, and their outcomes still count", async () => {
   const { replica, leased, settle, states, time } = await handOver(2);
-  expect(await replica().store.census.pending(time.now)).toMatchObject([{ state: "in_flight", count: 2 }]);
+  const { store } = replica();
+  expect(await store.census.pending(time.now)).toMatchObject([{ state: "in_flight", count: 2 }]);
+  expect(await store.rollups.waiting()).toMatchObject([{ deliveries: 2, since: time.now }]);
+  expect(await store.deliveries.find(CHANNEL, leased[1].deliveryId)).toMatchObject({ status: "leased" });
   expect(await settle([leased[0]])).toEqual([true]);
   expect(await states()).toEqual(["delivered", "leased"]);
 });

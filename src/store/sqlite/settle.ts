@@ -2,7 +2,7 @@ import type { Clock } from "../../time/clock.js";
 import { type Connection, type Statement, Tripped } from "../connection.js";
 import type { Next, Settlement } from "../engine.js";
 import { reasonOf, successOf } from "../settlement.js";
-import { isUnpackedError, settlePacked, unpackFor } from "./packs.js";
+import { isUnpackedError, settlePacked, unpackFor } from "./settle-packed.js";
 import { batched, forEach, releaseHeads } from "./statements.js";
 
 // Overwriting makes a repeat harmless, and lets a late outcome replace the note that its lease ran out.

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import { integer } from "../queries.js";
+import { allPending } from "./all-pending.js";
 import { Subject } from "./subject.js";
 
 /** What a pending delivery waits for. One that is `due` waits for nothing but a worker. */
@@ -28,10 +29,10 @@ export class CensusStore extends Subject {
       else 'due' end`;
     const target = sql<PendingCount["target"]>`case when s.url is null then 'on_event' else 'url' end`;
     const rows = db
-      .selectFrom("queue as q")
+      .selectFrom(allPending(this.q))
       .innerJoin("subscriptions as s", "s.id", "q.subscriptionId")
       .select([target.as("target"), state.as("state"), "q.dueAt"]);
-    return this.q.scan(
+    return this.packed.scan(
       db
         .selectFrom(rows.as("p"))
         .select(["p.target", "p.state", sql<number>`count(*)`.as("count"), sql<number>`min(p.due_at)`.as("dueAt")])

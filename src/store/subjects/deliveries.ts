@@ -93,8 +93,10 @@ export class DeliveryStore extends Subject {
   }
 
   async find(reach: Reach, id: string): Promise<StoredDelivery | undefined> {
-    const rows = await this.q.scan(this.#deliveries().where("d.id", "=", id).where(inReach("d.channel", reach)));
-    return (await this.#withAttempts(rows))[0];
+    const query = this.#deliveries().where("d.id", "=", id).where(inReach("d.channel", reach));
+    // Unpacking takes the write lock, which a delivery that has its row does not need.
+    const rows = await this.packed.scan(query);
+    return (await this.#withAttempts(rows.length > 0 ? rows : await this.q.scan(query)))[0];
   }
 
   async list(reach: Reach, filter: DeliveryFilter, range: Range<string>): Promise<StoredDelivery[]> {

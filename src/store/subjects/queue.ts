@@ -85,7 +85,8 @@ export class QueueStore extends Subject {
       sql.lit("interrupted").as("errorCode"),
       sql.lit("The worker stopped or lost the database before it recorded an outcome").as("error"),
     ]);
-    await this.q.write(
+    await this.packed.write(
+      ...(dialect.packs?.unpackDue(now) ?? []),
       db
         .insertInto("attempts")
         .columns(["deliveryId", "number", "at", "duration", "errorCode", "error"])

@@ -3,6 +3,7 @@ import { firstIdAt } from "../../time/ids.js";
 import type { Channel, Reach } from "../channel.js";
 import type { Statement } from "../connection.js";
 import { integer, statement } from "../queries.js";
+import { allPending } from "./all-pending.js";
 import { Subject } from "./subject.js";
 
 export interface Counts {
@@ -93,10 +94,10 @@ export class RollupStore extends Subject {
   /** Each subscription that has pending deliveries. It reads the whole queue, and none of the history. */
   waiting(): Promise<Waiting[]> {
     const counts = this.#db
-      .selectFrom("queue")
+      .selectFrom(allPending(this.q))
       .select(["subscriptionId", sql<number>`count(*)`.as("deliveries"), sql<number>`min(first_due_at)`.as("since")])
       .groupBy("subscriptionId");
-    return this.q.scan(
+    return this.packed.scan(
       this.#db
         .selectFrom(counts.as("w"))
         .innerJoin("subscriptions as s", "s.id", "w.subscriptionId")

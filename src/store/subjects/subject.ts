@@ -6,7 +6,7 @@ import type { Queries } from "../queries.js";
  */
 export abstract class Subject {
   protected readonly q: Queries;
-  /** Leaves SQLite's packs as they are, and so does not see the deliveries in them. For what runs beside all traffic. */
+  /** Unlike `q`, it leaves SQLite's packs as they are: its statements must deal with them, or do without. */
   protected readonly packed: Queries;
 
   constructor(q: Queries, packed: Queries = q) {
