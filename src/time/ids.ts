@@ -18,8 +18,11 @@ let sequence = 0;
 let sequenceTime = -1;
 
 function writeDigits(value: number, from: number, count: number): void {
-  for (let at = from + count - 1, rest = value; at >= from; at--, rest = Math.floor(rest / 32)) {
-    text[at] = CODES[rest % 32] as number;
+  for (let at = from + count - 1, rest = value; at >= from; at--) {
+    // On numbers this large, `%` is a slow call.
+    const higher = Math.floor(rest / 32);
+    text[at] = CODES[rest - higher * 32] as number;
+    rest = higher;
   }
 }
 
