@@ -9,7 +9,8 @@ import { canPack, pack } from "./packs.js";
 import { batched, forEach, releaseHeads } from "./statements.js";
 
 const STALE_CHANNELS = `
-  SELECT key AS channel FROM json_each(?) WHERE value <> coalesce((SELECT version FROM hookyard_channels WHERE name = key), '')`;
+  SELECT value ->> 0 AS channel FROM jsonb_each(?)
+  WHERE value ->> 1 <> coalesce((SELECT version FROM hookyard_channels WHERE name = value ->> 0), '')`;
 
 // OR ROLLBACK spares SQLite a journal for each statement. Any error ends the whole transaction anyway.
 const insertEvents = batched<NewMessage>({
@@ -127,7 +128,7 @@ async function insert(
   const events = messages.filter(({ event }) => event);
   const results = await connection.write([
     ...acceptance.before,
-    { sql: STALE_CHANNELS, parameters: [JSON.stringify(Object.fromEntries(acceptance.versions))], guard: "stale" },
+    { sql: STALE_CHANNELS, parameters: [JSON.stringify([...acceptance.versions])], guard: "stale" },
     ...messageStatements(messages, events, acceptance.requests),
     ...deliveryStatements(acceptance, holders, now),
     ...acceptance.after,
