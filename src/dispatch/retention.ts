@@ -8,6 +8,9 @@ const MIN_AUDIT_AGE: number = 365 * DAY;
 /** By then, a replica that was running would have given the write up itself. */
 const STALLED_AFTER = 20_000;
 
+/** How many times as long as a step took the rest after it lasts: more for each 1,000 messages a second that come in. */
+const REST = { least: 2, most: 9 };
+
 /** How far the purge of messages has come, and when it last began from the oldest. */
 interface Progress {
   after: string;
@@ -46,7 +49,9 @@ async function* sweep(services: Services, progress: Progress): AsyncGenerator<vo
 
 /** Expires deliveries that have been pending for a whole retention, and purges history older than one. */
 export function retentionTask(services: Services): Task {
-  const { clock, settings } = services;
+  const { clock, settings, events } = services;
+  let traffic = { messages: 0, since: clock.elapsed() };
+  events.on("accepted", () => traffic.messages++);
   const progress: Progress = { after: "", begunAt: 0 };
   let pass: AsyncGenerator<void> | undefined;
   return {
@@ -58,8 +63,11 @@ export function retentionTask(services: Services): Task {
       pass = undefined;
       if ((await current.next()).done) return undefined;
       pass = current;
-      // Resting for longer than the step took leaves the database mostly to traffic.
-      return 2 * (clock.elapsed() - startedAt);
+      const endedAt = clock.elapsed();
+      const perMs = traffic.messages / Math.max(endedAt - traffic.since, 1);
+      traffic = { messages: 0, since: endedAt };
+      // A peak gets the database nearly to itself, and the purge catches up afterwards.
+      return Math.min(REST.least + perMs, REST.most) * (endedAt - startedAt);
     },
   };
 }
