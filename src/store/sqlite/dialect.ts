@@ -27,7 +27,7 @@ function engine(connection: Connection, clock: Clock, opened: SqliteConnection):
     acceptsAtOnce: () => (opened.commitTime < QUICK_COMMIT_MS ? 2 : 1),
     accept: (acceptance) => accept({ ...acceptance, after: [...acceptance.after, ...dueAfter(acceptance)] }),
     claim: (wanted) => claim(connection, wanted, clock.now()),
-    settle: (batch) => settle(connection, batch, clock),
+    settle: (batch) => settle(connection, batch, clock.now()),
   };
 }
 

@@ -3,15 +3,14 @@
  * each gets a row of its own only when it has succeeded, or when anything else is to read or change it. That saves
  * five of the ten trees that accepting would write to, and the queue altogether.
  */
-import { timeOfId } from "../../time/ids.js";
 import type { Statement } from "../connection.js";
 import type { NewDelivery } from "../engine.js";
 
 const PACK = `
   INSERT OR ROLLBACK INTO hookyard_packs (lease, at, due_at, first_message_id, unsettled, deliveries) VALUES (?, ?, ?, ?, ?, ?)`;
 
-export function canPack({ id, leaseFor, retryOf, createdAt }: NewDelivery): boolean {
-  return leaseFor !== null && retryOf === null && createdAt === timeOfId(id);
+export function canPack({ leaseFor, retryOf }: NewDelivery): boolean {
+  return leaseFor !== null && retryOf === null;
 }
 
 export function pack(deliveries: NewDelivery[], lease: string, now: number): Statement[] {

@@ -1,4 +1,3 @@
-import type { Clock } from "../../time/clock.js";
 import { type Connection, type Statement, Tripped } from "../connection.js";
 import type { Next, Settlement } from "../engine.js";
 import { reasonOf, successOf } from "../settlement.js";
@@ -71,10 +70,9 @@ async function stillLeased(connection: Connection, settlements: Settlement[]): P
 export async function settle(
   connection: Connection,
   { settlements, before }: { settlements: Settlement[]; before: Statement[] },
-  clock: Clock,
+  now: number,
 ): Promise<boolean[]> {
-  let packed = await settlePacked(connection, settlements, clock.now());
-  const now = clock.now();
+  let packed = await settlePacked(connection, settlements, now);
   const requeued = settlements.filter(({ next }) => next.state === "pending");
   const requeues = forEach(requeued, REQUEUE, ({ deliveryId, lease, next }) => {
     const { wait, refund } = next as Extract<Next, { state: "pending" }>;
