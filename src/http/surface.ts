@@ -7,6 +7,7 @@ import { limits } from "../input/limits.js";
 
 import { authenticate } from "./authenticate.js";
 import type { Handle, Reply } from "./exchange.js";
+import { createGathering } from "./gathering.js";
 import { problem, withWireFields } from "./problem.js";
 import { RouteRequest } from "./request.js";
 import { type GuardedRoute, NO_INPUT } from "./route.js";
@@ -39,6 +40,7 @@ export function createSurface(core: Core, { authorize, loadPanel }: SurfaceOptio
   const hasApi = core.tokens.enabled || authorize !== undefined;
   const match = createRouter(hasApi ? routes : routes.filter((route) => route.for === "senders"));
   const callsByPrincipal = new WeakMap<Principal, OperatorCalls>();
+  const gather = createGathering();
   let panel: Promise<Pages> | undefined;
   let faultLoggedAt = Number.NEGATIVE_INFINITY;
 
@@ -107,6 +109,8 @@ export function createSurface(core: Core, { authorize, loadPanel }: SurfaceOptio
       );
       return { ...refusal, headers: { ...refusal.headers, allow: found.allowed.join(", ") } };
     }
+    // A body that the host has set flowing would be gone after the wait.
+    if (!("readableFlowing" in request.raw && request.raw.readableFlowing)) await gather();
     const { route, id } = found;
     let principal: Principal | undefined;
     try {

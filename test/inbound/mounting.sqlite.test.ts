@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { createServer } from "node:http";
+import { connect } from "node:net";
 import { Readable } from "node:stream";
 import express from "express";
 import Fastify from "fastify";
@@ -110,4 +112,33 @@ test("an emoji that is split across chunks verifies", async () => {
   const signed = sign({ url: `${origin}/sources/in/receive`, body: '"🎉"' });
   const body = Readable.from([signed.body.subarray(0, 3), signed.body.subarray(3)]);
   expect((await fetch(signed.url, { ...signed, body, duplex: "half" })).status).toBe(200);
+});
+
+test("a host may watch the body go by", async () => {
+  const { hooks, sign } = await newSource("stripe");
+  const listener = toNodeListener(hooks);
+  let watched = 0;
+  const { origin } = await served((request, response) => {
+    request.on("data", (chunk) => (watched += chunk.length));
+    listener(request, response);
+  });
+  const signed = sign({ url: `${origin}/sources/in/receive` });
+  // The first request loads the source.
+  await hooks.fetch(new Request(signed.url, signed));
+  expect((await fetch(signed.url, signed)).status).toBe(200);
+  expect(watched).toBe(signed.body.length);
+});
+
+test("a sender that does not wait for the answer has its event stored", async () => {
+  const { hooks, sign } = await newSource("stripe");
+  const { origin } = await served(toNodeListener(hooks));
+  const { url, headers, body } = sign({ url: `${origin}/sources/in/receive` });
+  await fetch(url, { method: "POST", body: "loads the source" });
+  const accepted = new Promise((resolve) => hooks.on("accepted", resolve));
+  const lines = [...new Headers(headers)].map(([name, value]) => `${name}: ${value}\r\n`).join("");
+  const socket = connect(Number(new URL(origin).port), "127.0.0.1");
+  await once(socket, "connect");
+  const head = `POST /sources/in/receive HTTP/1.1\r\nhost: a\r\ncontent-length: ${body.length}\r\n${lines}\r\n`;
+  socket.write(head + body, () => socket.destroy());
+  expect(await accepted).toMatchObject({ tenant: null });
 });
