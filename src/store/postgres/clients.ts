@@ -17,6 +17,7 @@ function ignore(): void {}
  * host's transactions, which may be waiting for that emit, hold all the others.
  */
 export class Clients {
+  readonly borrowed: boolean;
   readonly #pool: Pool;
   readonly #keeps: boolean;
   readonly #waiters = new Set<Waiter>();
@@ -27,6 +28,7 @@ export class Clients {
   #closed = false;
 
   constructor(pool: Pool, { borrowed }: { borrowed: boolean }) {
+    this.borrowed = borrowed;
     this.#pool = pool;
     this.#keeps = borrowed && pool.options.max > 1;
     if (!this.#keeps) return;

@@ -2,10 +2,11 @@ import type { ClientConfig, Pool, PoolClient } from "pg";
 import { type Placed, Roster } from "../../memory/roster.js";
 import type { Connection, Result, Row, Statement } from "../connection.js";
 import { Clients } from "./clients.js";
-import { isRefusal, isWorthRepeating, LOCK_TIMEOUT, toStoreError } from "./failure.js";
+import { isRefusal, isWorthRepeating, toStoreError } from "./failure.js";
 import { Pipeline } from "./pipeline.js";
 import { Plans } from "./plans.js";
 import type { PostgresPool } from "./pool.js";
+import { type SessionSettings, setSettings } from "./settings.js";
 
 type Kind = "read" | "scan" | "write";
 
@@ -19,26 +20,6 @@ const SLOW_MS = 100;
 
 const BEGIN: Statement = { sql: "BEGIN ISOLATION LEVEL READ COMMITTED", frequent: true };
 const COMMIT: Statement = { sql: "COMMIT", frequent: true };
-
-/**
- * Set for each transaction, since a pooler shares sessions and a borrowed pool is the host's. The queue swings between
- * empty and huge faster than its statistics follow, so the planner is kept to plain index scans, which every query has
- * an index for, and which also mark dead entries for the next scan to skip. The keep-alives free the
- * locks of a machine that dies half-way through sending a transaction.
- */
-const SETTINGS = `SELECT set_config('lock_timeout', '${LOCK_TIMEOUT}', true), set_config('statement_timeout', $1, true),
-      set_config('synchronous_commit', CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, true),
-      set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true), set_config('jit', 'off', true),
-      set_config('tcp_keepalives_idle', '3', true), set_config('tcp_keepalives_interval', '1', true),
-      set_config('bytea_output', 'hex', true), set_config('plan_cache_mode', $2, true), pg_backend_pid() AS process`;
-
-function settings(statementTimeout: number, keepsPlans: boolean): Statement {
-  return {
-    sql: SETTINGS,
-    parameters: [String(statementTimeout), keepsPlans ? "force_generic_plan" : "auto"],
-    frequent: true,
-  };
-}
 
 interface Run extends Placed {
   results: Promise<unknown>;
@@ -96,20 +77,26 @@ async function send(client: PoolClient, statements: Statement[], patience: numbe
   }
 }
 
+/** What each session that is ours alone was last set to. */
+const lastingSettings = new WeakMap<PoolClient, SessionSettings>();
+
 async function transact(clients: Clients, kind: Kind, statements: Statement[]): Promise<Result[]> {
   const patience = statements.some(({ unhurried }) => unhurried) ? undefined : PATIENCE[kind];
-  const opening = [
-    BEGIN,
-    settings(
-      patience ? patience - 2000 : 0,
-      statements.some(({ frequent }) => frequent),
-    ),
-  ];
+  const wanted = {
+    statementTimeout: patience ? patience - 2000 : 0,
+    keepsPlans: statements.some(({ frequent }) => frequent),
+  };
   const client = await clients.take();
-  const [plans, startedAt] = [Plans.of(client), performance.now()];
+  const [plans, startedAt, current] = [Plans.of(client), performance.now(), lastingSettings.get(client)];
+  const isSet = current?.statementTimeout === wanted.statementTimeout && current.keepsPlans === wanted.keepsPlans;
+  // A pooler shares its sessions, and a borrowed pool's are the host's.
+  const lasting = plans.isOwnSession && !clients.borrowed;
+  const opening = isSet ? [BEGIN] : [BEGIN, setSettings(wanted, lasting)];
+  lastingSettings.delete(client);
   try {
     const results = await send(client, [...opening, ...statements, COMMIT], patience);
-    plans.sawProcess(results[1]?.rows[0]?.process);
+    if (lasting) lastingSettings.set(client, wanted);
+    else plans.sawProcess(results[1]?.rows[0]?.process);
     if (performance.now() - startedAt > SLOW_MS) plans.expire();
     clients.giveBack(client);
     return results.slice(opening.length, -1);

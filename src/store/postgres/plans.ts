@@ -50,6 +50,10 @@ export class Plans {
     this.#isOwnSession = id === this.#processId;
   }
 
+  get isOwnSession(): boolean {
+    return this.#isOwnSession;
+  }
+
   for(sql: string, parameterTypes: number[]): Plan {
     let kept = this.#kept.get(sql);
     if (!this.#isOwnSession || (!kept && this.#kept.size >= MAX_PLANS)) return unnamed();
