@@ -3,7 +3,8 @@ import type { Channel } from "./channel.js";
 import type { Connection, Statement } from "./connection.js";
 import type { Engine } from "./engine.js";
 import type { Ddl } from "./migrations/migration.js";
-import type { KeyRow, QueueRow } from "./tables.js";
+import type { Packs } from "./packs.js";
+import type { KeyRow } from "./tables.js";
 
 /** Up to `limit` idempotency keys whose messages are gone: those from before a time, or a channel's. */
 export type SpentKeys = { limit: number } & ({ before: number } | { channel: Channel });
@@ -37,16 +38,7 @@ export interface Dialect {
   endStalled?(silentFor: number): Statement;
   /** Puts all that is committed in the indexes of lists, for a database that does not do so at accept. */
   catchUp(connection: Connection): Promise<void>;
-  /** SQLite only: it keeps the deliveries that a commit hands over in one row, until they succeed or are asked for. */
-  packs?: {
-    unpacking(connection: Connection): Connection;
-    unpackMessagesUpTo(messageId: string): Statement[];
-    unpackDue(now: number): Statement[];
-    /** When the first lease in a pack ends. */
-    earliestDue: RawBuilder<number | null>;
-    /** Selects what is in them, without the write lock that unpacking takes. */
-    deliveries: RawBuilder<Pick<QueueRow, "subscriptionId" | "status" | "dueAt" | "firstDueAt">>;
-  };
+  packs: Packs;
   /** Stores an idempotency key unless it is there. If it is, with another digest, `conflict` trips with its message's `id`. */
   tieKey(key: KeyRow): Statement[];
   /** True while there may be more. */

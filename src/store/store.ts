@@ -22,6 +22,7 @@ import { RejectionStore } from "./subjects/rejections.js";
 import { RollupStore } from "./subjects/rollups.js";
 import { SourceStore } from "./subjects/sources.js";
 import { SubscriptionStore } from "./subjects/subscriptions.js";
+import { unpacking } from "./unpacking.js";
 
 /** Everything that Hookyard keeps, by subject. For contributors: it may change in any release. */
 export interface Store extends Engine {
@@ -82,7 +83,7 @@ export function createStore(dialect: Dialect, options: { migrate: boolean }): St
   const unprepared = new Queries(dialect, dialect.connection);
   const prepare = options.migrate ? migrate : requireMigrated;
   const connection = prepared(dialect.connection, () => prepare(unprepared, migrations));
-  const q = new Queries(dialect, dialect.packs?.unpacking(connection) ?? connection);
+  const q = new Queries(dialect, unpacking(connection, dialect));
   const packed = new Queries(dialect, connection);
   return {
     ...dialect.engine(connection),

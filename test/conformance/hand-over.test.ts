@@ -1,33 +1,8 @@
-// SQLite keeps the deliveries that one commit hands over in a pack. None of this may depend on whether it still does.
+// The deliveries that one commit hands over are kept in a pack. None of this may depend on whether they still are.
 import { expect, test } from "vitest";
-import { ALL, CHANNEL, idsOf, newStore } from "./fixture.js";
-
-const LEASE_MS = 1000;
-
-/** One commit's deliveries, as the worker that they were handed to knows them. */
-async function handOver(count: number) {
-  const fixture = await newStore();
-  const subscriptionId = await fixture.subscribe();
-  // A process's first commit leaves nothing packed.
-  await fixture.accept({});
-  const messages = Array.from({ length: count }, () => fixture.message());
-  const deliveries = messages.map(({ id }) => fixture.delivery(id, subscriptionId, { leaseFor: LEASE_MS }));
-  await fixture.accept({ messages, deliveries });
-  const leased = deliveries.map(({ id, messageId }) => {
-    return {
-      deliveryId: id,
-      messageId,
-      subscriptionId,
-      attempts: 1,
-      interruptions: 0,
-      orderingKey: null,
-      lease: "handed",
-    };
-  });
-  const states = async () =>
-    (await fixture.store.deliveries.list(CHANNEL, {}, ALL)).reverse().map(({ state, status }) => status ?? state);
-  return { ...fixture, subscriptionId, deliveries, leased, states };
-}
+import { RecoveryStore } from "../../src/store/subjects/recoveries.js";
+import { CHANNEL, idsOf } from "./fixture.js";
+import { handOver, LEASE_MS } from "./handed-over.js";
 
 test("another replica sees them at once, and their outcomes still count", async () => {
   const { replica, leased, settle, states, time } = await handOver(2);
@@ -107,4 +82,41 @@ test("an outcome that comes after their erasure brings nothing back", async () =
   expect(await store.purge.channelMessages(CHANNEL, leased[1].messageId)).toBe(2);
   expect(await settle(leased)).toEqual([false, false]);
   expect(await states()).toEqual([]);
+});
+
+test("a pack goes with its last success, and no sooner for one that is told twice", async () => {
+  const { q, leased, settle, states } = await handOver(3);
+  const packs = async () => (await q.connection.read(q.dialect.packs.any)).length;
+  await settle([leased[0]]);
+  expect(await packs()).toBe(1);
+  await settle([leased[1], leased[2]]);
+  expect(await packs()).toBe(0);
+  expect(await states()).toEqual(["delivered", "delivered", "delivered"]);
+
+  const twice = await handOver(2);
+  await twice.settle([twice.leased[0], twice.leased[0]]);
+  expect(await twice.states()).toEqual(["delivered", "leased"]);
+});
+
+test("a duplicate's delivery never comes to be", async () => {
+  const { store, accept, message, delivery, subscriptionId, claim, time } = await handOver(0);
+  const messages = [0, 1].map(() => message({ idempotency: { key: "a", digest: "same" } }));
+  const deliveries = messages.map(({ id }) => delivery(id, subscriptionId, { leaseFor: LEASE_MS }));
+  await accept({ messages, deliveries });
+  expect(await store.census.pending(time.now)).toMatchObject([{ state: "in_flight", count: 1 }]);
+  time.now += LEASE_MS;
+  await store.queue.poll();
+  expect(idsOf(await claim(subscriptionId))).toEqual([deliveries[0].id]);
+});
+
+test("a recovery does not take a message that is committed as it looks for missed", async () => {
+  const { q, subscriptionId, time } = await handOver(2);
+  const job = { subscriptionId, channel: CHANNEL, since: 0, until: time.now + 1, cursor: "", createdAt: time.now };
+  // These queries unpack nothing, as if the commit had come just after the unpacking.
+  const recoveries = new RecoveryStore(q);
+  expect(await recoveries.missed(job, 10)).toMatchObject([{ wanted: 0 }, { wanted: 0 }]);
+  expect(await recoveries.missed({ ...job, subscriptionId: "sub_b" }, 10)).toMatchObject([
+    { wanted: 1 },
+    { wanted: 1 },
+  ]);
 });

@@ -2,6 +2,7 @@ import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
 import type { Statement } from "../../src/store/connection.js";
 import { CHANNEL, idsOf, newStore } from "../conformance/fixture.js";
+import { handOver } from "../conformance/handed-over.js";
 import { query } from "../support/postgres.js";
 
 /** Stops `first` just before its commit, and lets it go on only when `second` has ended or is waiting for it. */
@@ -42,6 +43,24 @@ test("a delivery that joins an ordering key while its head ends is not stranded"
     () => settle(head),
   );
   expect(idsOf(await claim(id))).toEqual([joining.id]);
+});
+
+test("an unpacking that waited for a success does not queue that delivery", async () => {
+  const { database, store, leased, states } = await handOver(2);
+  const settlements = [{ ...leased[0], next: { state: "delivered" } as const }];
+  await interleave(database, (before) => store.settle({ settlements, before }), states);
+  expect(await states()).toEqual(["delivered", "leased"]);
+});
+
+test("a success that waited for an unpacking counts", async () => {
+  const { database, q, leased, settle, states } = await handOver(2);
+  const [, applied] = await interleave(
+    database,
+    (halt) => q.write(...q.dialect.packs.unpackAll, ...halt),
+    () => settle([leased[0]]),
+  );
+  expect(applied).toEqual([true]);
+  expect(await states()).toEqual(["delivered", "leased"]);
 });
 
 test("a purge leaves a message whose retry is being committed", async () => {

@@ -139,10 +139,17 @@ function deliveries(ddl: Ddl): string[] {
 }
 
 function packs(ddl: Ddl): string[] {
-  if (ddl.listedAtAccept) return [];
-  const columns = `position integer PRIMARY KEY, lease text NOT NULL, at bigint NOT NULL, due_at bigint NOT NULL,
-    first_message_id text NOT NULL, unsettled bigint NOT NULL, deliveries text NOT NULL`;
-  return [createTable(ddl, "packs", columns)];
+  const columns = `at bigint NOT NULL, due_at bigint NOT NULL, first_message_id ${ddl.text} NOT NULL, unsettled bigint NOT NULL,
+    deliveries text NOT NULL`;
+  // SQLite has few rows to search, and an index would be one more page in each commit.
+  if (!ddl.listedAtAccept)
+    return [createTable(ddl, "packs", `position integer PRIMARY KEY, lease text NOT NULL, ${columns}`)];
+  return [
+    createTable(ddl, "packs", `lease ${ddl.text} PRIMARY KEY, ${columns}`, ddl.churning),
+    // A pack is seldom read and soon gone, so one that fits a page is not worth compressing.
+    `ALTER TABLE ${ddl.table("packs")} SET (toast_tuple_target = 8160)`,
+    ...ddl.compress("packs", "deliveries"),
+  ];
 }
 
 function access(ddl: Ddl): string[] {

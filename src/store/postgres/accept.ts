@@ -2,7 +2,9 @@ import { finderOf } from "../../memory/finder.js";
 import { refusalOf } from "../acceptance.js";
 import type { Connection } from "../connection.js";
 import type { Acceptance, AcceptResult, Holder, NewDelivery } from "../engine.js";
+import { canPack } from "../packs.js";
 import { insertMessages } from "./new-messages.js";
+import { pack } from "./packs.js";
 import { forAll, lockOrderingKeys, releaseHeads } from "./statements.js";
 
 // Rows are looked up in subqueries with a LIMIT, which the planner cannot turn into a join over a whole table.
@@ -56,10 +58,14 @@ function deliveryValues(delivery: NewDelivery): unknown[] {
 }
 
 export function accept(connection: Connection, acceptance: Acceptance, now: string): Promise<AcceptResult> {
-  const { messages, requests, deliveries, versions, lease } = acceptance;
+  const { messages, requests, versions, lease } = acceptance;
   if (inserts?.now !== now) inserts = insertDeliveries(now);
-  const isOrdered = deliveries.some(({ orderingKey }) => orderingKey !== null);
   const newMessage = finderOf(messages);
+  // A purge may be about to take an older message, and would not know of a pack that came after it had looked.
+  const { packed = [], deliveries = [] } = Object.groupBy(acceptance.deliveries, (delivery) =>
+    canPack(delivery) && newMessage(delivery.messageId) ? "packed" : "deliveries",
+  );
+  const isOrdered = deliveries.some(({ orderingKey }) => orderingKey !== null);
   const resent = deliveries.filter(({ messageId }) => !newMessage(messageId));
   const holders = insertMessages(messages);
   const opening = [
@@ -71,6 +77,7 @@ export function accept(connection: Connection, acceptance: Acceptance, now: stri
     ...holders,
     ...forAll(requests, REQUESTS, ({ id, bytes }) => [id, bytes]),
     ...forAll(resent, KEEP_MESSAGES, ({ messageId }) => [messageId]),
+    ...pack(packed, lease, now),
     ...lockOrderingKeys(deliveries),
     ...forAll(deliveries, isOrdered ? inserts.any : inserts.unordered, deliveryValues, lease),
     ...releaseHeads(deliveries, now),

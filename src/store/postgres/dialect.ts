@@ -10,6 +10,7 @@ import { claim } from "./claim.js";
 import { PostgresConnection } from "./connection.js";
 import { LOCK_TIMEOUT } from "./failure.js";
 import { purgeKeys, tieKey } from "./keys.js";
+import { packs } from "./packs.js";
 import type { PostgresPool } from "./pool.js";
 import { settle } from "./settle.js";
 import { endStalled } from "./stalled.js";
@@ -79,6 +80,7 @@ export function postgresDialect(database: string | PostgresPool, standIn?: Clock
     },
     endStalled,
     catchUp: async () => {},
+    packs,
     tieKey,
     purgeKeys,
     engine: (connection) => ({

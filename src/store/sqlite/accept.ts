@@ -3,9 +3,10 @@ import type { Clock } from "../../time/clock.js";
 import { holderOf, refusalOf } from "../acceptance.js";
 import type { Connection, Statement } from "../connection.js";
 import type { Acceptance, AcceptResult, Engine, Holder, NewDelivery, NewMessage, NewRequest } from "../engine.js";
+import { canPack } from "../packs.js";
 import { findHolders, isDuplicateError, type Known } from "./duplicates.js";
 import { isKeyed, takeKeys } from "./keys.js";
-import { canPack, pack } from "./packs.js";
+import { pack } from "./packs.js";
 import { batched, forEach, releaseHeads } from "./statements.js";
 
 const STALE_CHANNELS = `

@@ -3,7 +3,7 @@ import type { Connection, Statement } from "../connection.js";
 
 import type { Acceptance } from "../engine.js";
 import { MOVE_MARKS } from "./keys.js";
-import { UNPACK_ALL } from "./packs.js";
+import { packs } from "./packs.js";
 
 /**
  * An index by tenant, subscription or type dirties a page per key in every commit. So rows are appended with
@@ -18,7 +18,7 @@ const HAS_UNLISTED = TABLES.map(
 
 /** It unpacks first, so that a recovery never sees a listed message without its deliveries. */
 const LIST_ROWS: Statement[] = [
-  ...UNPACK_ALL,
+  ...packs.unpackAll,
   ...TABLES.map((table) => ({
     sql: `UPDATE OR ROLLBACK ${table} SET listed = 1
           WHERE rowid > coalesce((SELECT rowid FROM ${table} NOT INDEXED WHERE listed = 1 ORDER BY rowid DESC LIMIT 1), 0)`,

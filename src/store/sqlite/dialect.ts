@@ -11,10 +11,9 @@ import { catchUp, createCatchUpSchedule } from "./catch-up.js";
 import { claim } from "./claim.js";
 import { SqliteConnection } from "./connection.js";
 import { tieKey } from "./keys.js";
-import { PACKED_DELIVERIES, unpackWhere } from "./packs.js";
+import { packs } from "./packs.js";
 import { purgeKeys } from "./purge-keys.js";
 import { settle } from "./settle.js";
-import { unpacking } from "./unpacking.js";
 
 /** Where the disk takes longer, waiting for it is most of a commit, and a second under way would only add a sync. */
 const QUICK_COMMIT_MS = 4;
@@ -61,13 +60,7 @@ export function sqliteDialect(path: string, clock: Clock): Dialect {
     migrationLock: [],
     hasMigrations: { sql: "SELECT 1 FROM sqlite_schema WHERE name = 'hookyard_migrations'" },
     catchUp,
-    packs: {
-      unpacking,
-      unpackMessagesUpTo: (messageId) => unpackWhere("first_message_id <= ?", [messageId]),
-      unpackDue: (now) => unpackWhere("due_at <= ?", [now]),
-      earliestDue: sql`(select min(due_at) from hookyard_packs)`,
-      deliveries: sql.raw(PACKED_DELIVERIES),
-    },
+    packs,
     tieKey,
     purgeKeys: (connection, which) => purgeKeys(connection, which, clock.now()),
     engine: (connection) => engine(connection, clock, opened),

@@ -1,27 +1,15 @@
-/**
- * Most deliveries that are handed over have succeeded a moment later. So a commit stores them in one row, a pack, and
- * each gets a row of its own only when it has succeeded, or when anything else is to read or change it. That saves
- * five of the ten trees that accepting would write to, and the queue altogether.
- */
+import { sql } from "kysely";
 import type { Statement } from "../connection.js";
 import type { NewDelivery } from "../engine.js";
+import { type Packs, toPack } from "../packs.js";
 
 const PACK = `
   INSERT OR ROLLBACK INTO hookyard_packs (lease, at, due_at, first_message_id, unsettled, deliveries) VALUES (?, ?, ?, ?, ?, ?)`;
 
-export function canPack({ leaseFor, retryOf }: NewDelivery): boolean {
-  return leaseFor !== null && retryOf === null;
-}
-
 export function pack(deliveries: NewDelivery[], lease: string, now: number): Statement[] {
   if (deliveries.length === 0) return [];
-  let [shortest, first] = [Number.POSITIVE_INFINITY, (deliveries[0] as NewDelivery).messageId];
-  const rows = deliveries.map(({ id, subscriptionId, messageId, createdAt, leaseFor }) => {
-    shortest = Math.min(shortest, leaseFor as number);
-    if (messageId < first) first = messageId;
-    return [id, subscriptionId, messageId, createdAt, leaseFor];
-  });
-  return [{ sql: PACK, parameters: [lease, now, now + shortest, first, rows.length, JSON.stringify(rows)] }];
+  const { shortestLease, firstMessageId, json } = toPack(deliveries);
+  return [{ sql: PACK, parameters: [lease, now, now + shortestLease, firstMessageId, deliveries.length, json] }];
 }
 
 /** The deliveries that are left in these packs, each as a `value` with its pack `p` and its message `m`. */
@@ -40,11 +28,16 @@ export function unpackWhere(condition: string, parameters: unknown[] = []): Stat
     `INSERT INTO hookyard_deliveries (id, subscription_id, message_id, created_at, channel, type, state)
      SELECT value ->> 0, value ->> 1, m.id, value ->> 3, m.channel, m.type, 'pending' ${leftIn(condition)}`,
     `DELETE FROM hookyard_packs WHERE ${condition}`,
-  ].map((sql) => ({ sql, parameters }));
+  ].map((text) => ({ sql: text, parameters }));
 }
 
-export const UNPACK_ALL: Statement[] = unpackWhere("true");
-
-/** As they would be in the queue. */
-export const PACKED_DELIVERIES: string = `
-  SELECT value ->> 1 AS subscription_id, 'leased' AS status, p.at + (value ->> 4) AS due_at, p.at AS first_due_at ${leftIn("true")}`;
+export const packs: Packs = {
+  any: { sql: "SELECT 1 FROM hookyard_packs LIMIT 1" },
+  unpackAll: unpackWhere("true"),
+  unpackMessagesUpTo: (messageId) => unpackWhere("first_message_id <= ?", [messageId]),
+  unpackDue: (now) => unpackWhere("due_at <= ?", [now]),
+  earliestDue: sql`(select min(due_at) from hookyard_packs)`,
+  deliveries: sql.raw(`
+    SELECT value ->> 1 AS subscription_id, m.id AS message_id, 'leased' AS status, p.at + (value ->> 4) AS due_at,
+      p.at AS first_due_at ${leftIn("true")}`),
+};

@@ -94,7 +94,7 @@ export class DeliveryStore extends Subject {
 
   async find(reach: Reach, id: string): Promise<StoredDelivery | undefined> {
     const query = this.#deliveries().where("d.id", "=", id).where(inReach("d.channel", reach));
-    // Unpacking takes the write lock, which a delivery that has its row does not need.
+    // Unpacking is a write, which a delivery that has its row does not need.
     const rows = await this.packed.scan(query);
     return (await this.#withAttempts(rows.length > 0 ? rows : await this.q.scan(query)))[0];
   }

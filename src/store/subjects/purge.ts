@@ -61,7 +61,7 @@ export class PurgeStore extends Subject {
     const deliveries = db.selectFrom("deliveries as d").select("d.id").where(orphaned("d.messageId"));
     const unused = none("messages", sql`o.request_id = p.id`);
     await this.packed.write(
-      ...(dialect.packs?.unpackMessagesUpTo(ids.at(-1) as string) ?? []),
+      ...dialect.packs.unpackMessagesUpTo(ids.at(-1) as string),
       ...first,
       dialect.locking(db.selectFrom("messages").select("id").where(this.q.among("id", ids)).orderBy("id")),
       db.deleteFrom("messages as m").where(this.q.among("m.id", ids)).where(condition),

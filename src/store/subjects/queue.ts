@@ -48,7 +48,7 @@ export class QueueStore extends Subject {
       this.q.now().as("now"),
       earliest("waiting").as("waiting"),
       earliest("leased").as("leased"),
-      (this.q.dialect.packs?.earliestDue ?? sql<null>`null`).as("packed"),
+      this.q.dialect.packs.earliestDue.as("packed"),
     ]);
   });
   readonly #backlogs = reusable(({ now }: { now: number }) => this.#backlogsAt(now));
@@ -86,7 +86,7 @@ export class QueueStore extends Subject {
       sql.lit("The worker stopped or lost the database before it recorded an outcome").as("error"),
     ]);
     await this.packed.write(
-      ...(dialect.packs?.unpackDue(now) ?? []),
+      ...dialect.packs.unpackDue(now),
       db
         .insertInto("attempts")
         .columns(["deliveryId", "number", "at", "duration", "errorCode", "error"])

@@ -146,7 +146,9 @@ export class RecoveryStore extends Subject {
 
   /** The period's messages. Those that the subscription has no delivery of are wanted. */
   missed(job: Job, limit: number): Promise<(Candidate & { deliverAt: number | null })[]> {
-    const wanted = sql<Flag>`case when p.id is not null and not exists (
+    // A message may commit, with its pack, between the unpacking and the scan.
+    const packed = sql`select message_id from (${this.q.dialect.packs.deliveries}) k where subscription_id = ${job.subscriptionId}`;
+    const wanted = sql<Flag>`case when p.id is not null and m.id not in (${packed}) and not exists (
       select 1 from ${sql.table("deliveries")} o where o.message_id = m.id and o.subscription_id = ${job.subscriptionId}
     ) then 1 else 0 end`;
     return this.q.scanListed(

@@ -6,7 +6,7 @@ import type { Queries } from "../queries.js";
  */
 export abstract class Subject {
   protected readonly q: Queries;
-  /** Unlike `q`, it leaves SQLite's packs as they are: its statements must deal with them, or do without. */
+  /** Unlike `q`, it leaves packs as they are: its statements must deal with them, or do without. */
   protected readonly packed: Queries;
 
   constructor(q: Queries, packed: Queries = q) {

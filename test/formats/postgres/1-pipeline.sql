@@ -35,6 +35,10 @@ CREATE TABLE hookyard.attempts (delivery_id text COLLATE "C" NOT NULL, number bi
 CREATE TABLE hookyard.recoveries (id text COLLATE "C" PRIMARY KEY, subscription_id text COLLATE "C" NOT NULL, channel text COLLATE "C" NOT NULL, since bigint NOT NULL, until bigint NOT NULL, include_missed bigint NOT NULL, state text NOT NULL, cursor text COLLATE "C" NOT NULL, total bigint NOT NULL, scanned bigint NOT NULL, queued bigint NOT NULL, created_at bigint NOT NULL, finished_at bigint);
 CREATE INDEX recoveries_by_subscription ON hookyard.recoveries (subscription_id, id);
 CREATE INDEX recoveries_running ON hookyard.recoveries (subscription_id, id) WHERE state = 'running';
+CREATE TABLE hookyard.packs (lease text COLLATE "C" PRIMARY KEY, at bigint NOT NULL, due_at bigint NOT NULL, first_message_id text COLLATE "C" NOT NULL, unsettled bigint NOT NULL, deliveries text NOT NULL) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000, vacuum_truncate = false);
+ALTER TABLE hookyard.packs SET (toast_tuple_target = 8160);
+DO $$ BEGIN ALTER TABLE hookyard.packs ALTER deliveries SET COMPRESSION lz4;
+     EXCEPTION WHEN feature_not_supported THEN NULL; END $$;
 CREATE TABLE hookyard.audit (id text COLLATE "C" PRIMARY KEY, at bigint NOT NULL, actor text NOT NULL, action text NOT NULL, tenant text COLLATE "C", subject text COLLATE "C" NOT NULL, detail text);
 CREATE INDEX audit_by_tenant ON hookyard.audit (tenant, id);
 CREATE INDEX audit_by_subject ON hookyard.audit (subject, id);
