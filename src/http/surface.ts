@@ -7,12 +7,12 @@ import { limits } from "../input/limits.js";
 
 import { authenticate } from "./authenticate.js";
 import type { Handle, Reply } from "./exchange.js";
-import { createGathering } from "./gathering.js";
 import { problem, withWireFields } from "./problem.js";
 import { RouteRequest } from "./request.js";
 import { type GuardedRoute, NO_INPUT } from "./route.js";
 import { createRouter } from "./router.js";
 import { routes } from "./routes/all.js";
+import { untilEndOfTurn } from "./turn.js";
 import { checkDepth, fromWire, parseBody, parseQuery } from "./wire-input.js";
 
 const NO_BODY: Buffer = Buffer.alloc(0);
@@ -40,7 +40,6 @@ export function createSurface(core: Core, { authorize, loadPanel }: SurfaceOptio
   const hasApi = core.tokens.enabled || authorize !== undefined;
   const match = createRouter(hasApi ? routes : routes.filter((route) => route.for === "senders"));
   const callsByPrincipal = new WeakMap<Principal, OperatorCalls>();
-  const gather = createGathering();
   let panel: Promise<Pages> | undefined;
   let faultLoggedAt = Number.NEGATIVE_INFINITY;
 
@@ -109,11 +108,10 @@ export function createSurface(core: Core, { authorize, loadPanel }: SurfaceOptio
       );
       return { ...refusal, headers: { ...refusal.headers, allow: found.allowed.join(", ") } };
     }
-    // A body that the host has set flowing would be gone after the wait.
-    if (!("readableFlowing" in request.raw && request.raw.readableFlowing)) await gather();
     const { route, id } = found;
     let principal: Principal | undefined;
     try {
+      await untilEndOfTurn(request.raw);
       if (!("needs" in route)) return await route.handle({ core, request, id });
       const usual = (): Promise<Principal> => authenticate(request, core.tokens, authorize);
       principal = await (route.authenticate?.({ core, request, id }, usual) ?? usual());

@@ -5,7 +5,7 @@ import { Readable } from "node:stream";
 import express from "express";
 import Fastify from "fastify";
 import { Hono } from "hono";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { toExpress } from "../../src/http/adapters/express.js";
 import { toFastify } from "../../src/http/adapters/fastify.js";
 import { toNodeListener } from "../../src/http/adapters/node.js";
@@ -114,13 +114,14 @@ test("an emoji that is split across chunks verifies", async () => {
   expect((await fetch(signed.url, { ...signed, body, duplex: "half" })).status).toBe(200);
 });
 
-test("a host may watch the body go by", async () => {
+test.each(["before", "after"])("a host may watch the body go by, from %s our listener", async (when) => {
   const { hooks, sign } = await newSource("stripe");
   const listener = toNodeListener(hooks);
   let watched = 0;
   const { origin } = await served((request, response) => {
+    if (when === "after") listener(request, response);
     request.on("data", (chunk) => (watched += chunk.length));
-    listener(request, response);
+    if (when === "before") listener(request, response);
   });
   const signed = sign({ url: `${origin}/sources/in/receive` });
   // The first request loads the source.
@@ -141,4 +142,11 @@ test("a sender that does not wait for the answer has its event stored", async ()
   const head = `POST /sources/in/receive HTTP/1.1\r\nhost: a\r\ncontent-length: ${body.length}\r\n${lines}\r\n`;
   socket.write(head + body, () => socket.destroy());
   expect(await accepted).toMatchObject({ tenant: null });
+});
+
+test("a host's fake timers hold up no request", async () => {
+  const { hooks } = await newSource("stripe");
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  expect((await hooks.fetch(new Request("https://app.example/messages"))).status).toBe(401);
 });
