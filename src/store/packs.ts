@@ -1,43 +1,53 @@
 /**
  * Most deliveries that are handed over have succeeded a moment later. So a commit stores them in one row, a pack, and
- * each gets a row of its own only when it has succeeded, or when anything else is to read or change it. One that
- * succeeds is then written once, and never enters the queue.
+ * each gets a row of its own when it has succeeded. It is then written once, and never enters the queue.
  */
 import type { RawBuilder } from "kysely";
+import { finderOf } from "../memory/finder.js";
 import type { Statement } from "./connection.js";
-import type { NewDelivery } from "./engine.js";
-import type { QueueRow } from "./tables.js";
+import type { Acceptance, NewDelivery } from "./engine.js";
+import type { DeliveryRow, QueueRow } from "./tables.js";
 
-/** What a database does with its packs, for the store's subjects. To unpack is to make ordinary leased deliveries. */
+/** Reading a pack walks its settled deliveries too, so one that a slow receiver keeps waiting is unpacked this soon. */
+const LONGEST_KEPT = 2000;
+
+export type PackedDelivery = Pick<
+  DeliveryRow,
+  "id" | "messageId" | "subscriptionId" | "channel" | "type" | "createdAt"
+> &
+  Pick<QueueRow, "status" | "dueAt" | "firstDueAt">;
+
+/** To unpack is to make ordinary leased deliveries of those that are left in a pack. */
 export interface Packs {
-  /** Returns a row if there is a pack. */
-  any: Statement;
-  unpackAll: Statement[];
+  /** Selects those that are left in any. It writes and locks nothing. */
+  deliveries: RawBuilder<PackedDelivery>;
+  /** The packs that have this id of a delivery, a message or a subscription. */
+  unpackHolding(id: string): Statement[];
   unpackMessagesUpTo(messageId: string): Statement[];
   unpackDue(now: number): Statement[];
-  /** When the first lease in a pack ends. */
+  /** When the first is to be unpacked. */
   earliestDue: RawBuilder<number | null>;
-  /** Selects what is left in them, which unlike unpacking writes and locks nothing. */
-  deliveries: RawBuilder<Pick<QueueRow, "subscriptionId" | "messageId" | "status" | "dueAt" | "firstDueAt">>;
 }
 
-export function canPack({ leaseFor, retryOf }: NewDelivery): boolean {
-  return leaseFor !== null && retryOf === null;
+/** Only a new message's delivery is packed, so that whoever has read a message can find its packs. */
+export function packable({ messages }: Acceptance): (delivery: NewDelivery) => boolean {
+  const newMessage = finderOf(messages);
+  return ({ leaseFor, messageId }) => leaseFor !== null && newMessage(messageId) !== undefined;
 }
 
 export interface Pack {
-  shortestLease: number;
+  keptFor: number;
   firstMessageId: string;
   /** An `[id, subscriptionId, messageId, createdAt, leaseFor]` for each delivery. */
   json: string;
 }
 
 export function toPack(deliveries: NewDelivery[]): Pack {
-  let [shortestLease, firstMessageId] = [Number.POSITIVE_INFINITY, (deliveries[0] as NewDelivery).messageId];
+  let [keptFor, firstMessageId] = [LONGEST_KEPT, (deliveries[0] as NewDelivery).messageId];
   const rows = deliveries.map(({ id, subscriptionId, messageId, createdAt, leaseFor }) => {
-    shortestLease = Math.min(shortestLease, leaseFor as number);
+    keptFor = Math.min(keptFor, leaseFor as number);
     if (messageId < firstMessageId) firstMessageId = messageId;
     return [id, subscriptionId, messageId, createdAt, leaseFor];
   });
-  return { shortestLease, firstMessageId, json: JSON.stringify(rows) };
+  return { keptFor, firstMessageId, json: JSON.stringify(rows) };
 }

@@ -22,7 +22,6 @@ import { RejectionStore } from "./subjects/rejections.js";
 import { RollupStore } from "./subjects/rollups.js";
 import { SourceStore } from "./subjects/sources.js";
 import { SubscriptionStore } from "./subjects/subscriptions.js";
-import { unpacking } from "./unpacking.js";
 
 /** Everything that Hookyard keeps, by subject. For contributors: it may change in any release. */
 export interface Store extends Engine {
@@ -83,25 +82,24 @@ export function createStore(dialect: Dialect, options: { migrate: boolean }): St
   const unprepared = new Queries(dialect, dialect.connection);
   const prepare = options.migrate ? migrate : requireMigrated;
   const connection = prepared(dialect.connection, () => prepare(unprepared, migrations));
-  const q = new Queries(dialect, unpacking(connection, dialect));
-  const packed = new Queries(dialect, connection);
+  const q = new Queries(dialect, connection);
   return {
     ...dialect.engine(connection),
-    queue: new QueueStore(q, packed),
+    queue: new QueueStore(q),
     subscriptions: new SubscriptionStore(q),
     health: new HealthStore(q),
     messages: new MessageStore(q),
-    deliveries: new DeliveryStore(q, packed),
+    deliveries: new DeliveryStore(q),
     outbox: new OutboxStore(q),
     recoveries: new RecoveryStore(q),
-    purge: new PurgeStore(q, packed),
+    purge: new PurgeStore(q),
     eventTypes: new EventTypeStore(q),
     sources: new SourceStore(q),
     events: new EventStore(q),
     rejections: new RejectionStore(q),
-    census: new CensusStore(q, packed),
+    census: new CensusStore(q),
     passes: new PassStore(q),
-    rollups: new RollupStore(q, packed),
+    rollups: new RollupStore(q),
     audit: new AuditStore(q),
     apiKeys: new ApiKeyStore(q),
     fingerprint: new FingerprintStore(q),

@@ -1,7 +1,6 @@
 // The deliveries that one commit hands over are kept in a pack. None of this may depend on whether they still are.
 import { expect, test } from "vitest";
-import { RecoveryStore } from "../../src/store/subjects/recoveries.js";
-import { CHANNEL, idsOf } from "./fixture.js";
+import { ALL, CHANNEL, idsOf } from "./fixture.js";
 import { handOver, LEASE_MS } from "./handed-over.js";
 
 test("another replica sees them at once, and their outcomes still count", async () => {
@@ -14,19 +13,67 @@ test("another replica sees them at once, and their outcomes still count", async 
   expect(await states()).toEqual(["delivered", "leased"]);
 });
 
-test("a success is stored the same whether or not anyone looked before it", async () => {
-  const rows = [];
-  for (const looks of [true, false]) {
-    const { store, leased, deliveries, settle, time } = await handOver(1);
+test("a delivery reads the same in a pack and out of it, and so does its success", async () => {
+  const readings = [];
+  for (const unpacks of [true, false]) {
+    const { store, leased, deliveries, settle, unpack, packs, time } = await handOver(1);
     const { id, messageId, subscriptionId } = deliveries[0];
-    if (looks) await store.deliveries.find(CHANNEL, id);
+    if (unpacks) await unpack();
+    const read = async () => {
+      const { listed: _, ...found } = (await store.deliveries.find(CHANNEL, id)) as never as Record<string, unknown>;
+      expect(await store.deliveries.list(CHANNEL, {}, ALL)).toMatchObject([found]);
+      expect(found).toMatchObject({ id, messageId, subscriptionId });
+      return { ...found, id: "", messageId: "", subscriptionId: "", attempts: (found.attempts as []).length };
+    };
+    const pending = await read();
+    expect(await packs()).toBe(unpacks ? 0 : 1);
     time.now += 7;
     await settle(leased);
-    const row = await store.deliveries.find(CHANNEL, id);
-    expect(row).toMatchObject({ id, messageId, subscriptionId, state: "delivered", settledAt: time.now });
-    rows.push(JSON.stringify(row).replaceAll(/_\w{26}/g, ""));
+    const delivered = await read();
+    expect(delivered).toMatchObject({ state: "delivered", settledAt: time.now, attempts: 1 });
+    readings.push([pending, delivered]);
   }
-  expect(rows[1]).toBe(rows[0]);
+  expect(readings[1]).toEqual(readings[0]);
+});
+
+test("lists filter and page them among the rest", async () => {
+  const { store, subscriptionId, deliveries, leased, settle, enqueue, time } = await handOver(3);
+  await settle([leased[1]]);
+  const [first, second, third] = deliveries.map(({ id }) => id);
+  const [fourth] = await enqueue(subscriptionId, 1);
+  const ids = async (filter, range = {}, reach = CHANNEL) =>
+    (await store.deliveries.list(reach, filter, { ...ALL, ...range })).map(({ id }) => id);
+
+  expect(await ids({}, { limit: 2 })).toEqual([fourth, third]);
+  expect(await ids({ subscriptionId, type: "invoice.paid" }, { before: third })).toEqual([second, first]);
+  expect(await ids({ state: "pending" }, {}, "everywhere")).toEqual([fourth, third, first]);
+  expect(await ids({ state: "delivered" })).toEqual([second]);
+  expect(await ids({ messageId: leased[0].messageId })).toEqual([first]);
+  for (const filter of [{ type: "other" }, { subscriptionId: "sub_b" }, { since: time.now + 1 }, { until: time.now }])
+    expect(await ids(filter)).toEqual([]);
+  expect(await ids({}, {}, "tenant:other")).toEqual([]);
+  expect(await store.deliveries.find("tenant:other", first)).toBeUndefined();
+});
+
+test("a revoke and an erasure of a payload find them", async () => {
+  const revoked = await handOver(2);
+  expect(idsOf(await revoked.store.queue.ofSubscription(revoked.subscriptionId, ALL))).toEqual(
+    idsOf(revoked.leased).reverse(),
+  );
+  const { store, leased } = await handOver(2);
+  expect(idsOf(await store.queue.ofMessage(leased[1].messageId, ALL))).toEqual([leased[1].deliveryId]);
+});
+
+test("a pack that waits long for a receiver is unpacked, and its lease goes on", async () => {
+  const { store, subscribe, enqueue, packs, claim, time } = await handOver(0);
+  const subscriptionId = await subscribe();
+  const [id] = await enqueue(subscriptionId, 1, { leaseFor: 25_000 });
+  const dueAt = time.now + 25_000;
+  time.now += 2000;
+  await store.queue.poll();
+  expect(await packs()).toBe(0);
+  expect(await store.deliveries.find(CHANNEL, id)).toMatchObject({ status: "leased", dueAt, attempts: [] });
+  expect(await claim(subscriptionId)).toEqual([]);
 });
 
 test("only those without an outcome are taken up when their lease ends", async () => {
@@ -85,8 +132,7 @@ test("an outcome that comes after their erasure brings nothing back", async () =
 });
 
 test("a pack goes with its last success, and no sooner for one that is told twice", async () => {
-  const { q, leased, settle, states } = await handOver(3);
-  const packs = async () => (await q.connection.read(q.dialect.packs.any)).length;
+  const { packs, leased, settle, states } = await handOver(3);
   await settle([leased[0]]);
   expect(await packs()).toBe(1);
   await settle([leased[1], leased[2]]);
@@ -109,14 +155,26 @@ test("a duplicate's delivery never comes to be", async () => {
   expect(idsOf(await claim(subscriptionId))).toEqual([deliveries[0].id]);
 });
 
-test("a recovery does not take a message that is committed as it looks for missed", async () => {
-  const { q, subscriptionId, time } = await handOver(2);
-  const job = { subscriptionId, channel: CHANNEL, since: 0, until: time.now + 1, cursor: "", createdAt: time.now };
-  // These queries unpack nothing, as if the commit had come just after the unpacking.
-  const recoveries = new RecoveryStore(q);
-  expect(await recoveries.missed(job, 10)).toMatchObject([{ wanted: 0 }, { wanted: 0 }]);
-  expect(await recoveries.missed({ ...job, subscriptionId: "sub_b" }, 10)).toMatchObject([
-    { wanted: 1 },
-    { wanted: 1 },
+test("a duplicate keeps no pack from going", async () => {
+  const { accept, message, delivery, subscriptionId, settle, packs } = await handOver(0);
+  const keyed = () => message({ idempotency: { key: "a", digest: "same" } });
+  const handed = (messages) => messages.map(({ id }) => delivery(id, subscriptionId, { leaseFor: LEASE_MS }));
+  const messages = [keyed(), keyed()];
+  const deliveries = handed(messages);
+  await accept({ messages, deliveries });
+  const { id: deliveryId, messageId } = deliveries[0];
+  await settle([
+    { deliveryId, messageId, subscriptionId, attempts: 1, interruptions: 0, orderingKey: null, lease: "handed" },
   ]);
+  const repeat = [keyed()];
+  await accept({ messages: repeat, deliveries: handed(repeat), lease: "other" });
+  expect(await packs()).toBe(0);
+});
+
+test("a recovery does not take their messages for missed", async () => {
+  const { store, subscriptionId, time } = await handOver(2);
+  const job = { subscriptionId, channel: CHANNEL, since: 0, until: time.now + 1, cursor: "", createdAt: time.now };
+  expect(await store.recoveries.missed(job, 10)).toMatchObject([{ wanted: 0 }, { wanted: 0 }]);
+  const other = { ...job, subscriptionId: "sub_b" };
+  expect(await store.recoveries.missed(other, 10)).toMatchObject([{ wanted: 1 }, { wanted: 1 }]);
 });

@@ -6,8 +6,6 @@ export const LEASE_MS = 1000;
 export async function handOver(count: number) {
   const fixture = await newStore();
   const subscriptionId = await fixture.subscribe();
-  // A process's first commit leaves nothing packed.
-  await fixture.accept({});
   const messages = Array.from({ length: count }, () => fixture.message());
   const deliveries = messages.map(({ id }) => fixture.delivery(id, subscriptionId, { leaseFor: LEASE_MS }));
   await fixture.accept({ messages, deliveries });
@@ -24,5 +22,8 @@ export async function handOver(count: number) {
   });
   const states = async () =>
     (await fixture.store.deliveries.list(CHANNEL, {}, ALL)).reverse().map(({ state, status }) => status ?? state);
-  return { ...fixture, subscriptionId, deliveries, leased, states };
+  const { q } = fixture;
+  const packs = async () => (await q.connection.read({ sql: `SELECT 1 FROM ${q.dialect.ddl.table("packs")}` })).length;
+  const unpack = () => q.write(...q.dialect.packs.unpackHolding(subscriptionId));
+  return { ...fixture, packs, unpack, subscriptionId, deliveries, leased, states };
 }

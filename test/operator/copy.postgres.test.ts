@@ -97,9 +97,7 @@ test("copy takes nothing of an erased payload", async () => {
 });
 
 test("copy takes the deliveries that were in flight when their process died", async () => {
-  const { store, database: file, accept, subscribe, enqueue } = await newStore(newSqliteFile());
-  // A process's first commit leaves nothing packed.
-  await accept({});
+  const { store, database: file, subscribe, enqueue } = await newStore(newSqliteFile());
   const [id] = await enqueue(await subscribe(), 1, { leaseFor: 1000 });
   await store.close();
   const database = await newPostgresDatabase();

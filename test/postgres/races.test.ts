@@ -46,21 +46,45 @@ test("a delivery that joins an ordering key while its head ends is not stranded"
 });
 
 test("an unpacking that waited for a success does not queue that delivery", async () => {
-  const { database, store, leased, states } = await handOver(2);
+  const { database, store, leased, unpack, states } = await handOver(2);
   const settlements = [{ ...leased[0], next: { state: "delivered" } as const }];
-  await interleave(database, (before) => store.settle({ settlements, before }), states);
+  await interleave(database, (before) => store.settle({ settlements, before }), unpack);
   expect(await states()).toEqual(["delivered", "leased"]);
 });
 
 test("a success that waited for an unpacking counts", async () => {
-  const { database, q, leased, settle, states } = await handOver(2);
+  const { database, q, subscriptionId, leased, settle, states } = await handOver(2);
   const [, applied] = await interleave(
     database,
-    (halt) => q.write(...q.dialect.packs.unpackAll, ...halt),
+    (halt) => q.write(...q.dialect.packs.unpackHolding(subscriptionId), ...halt),
     () => settle([leased[0]]),
   );
   expect(applied).toEqual([true]);
   expect(await states()).toEqual(["delivered", "leased"]);
+});
+
+test("a pack that is locked holds up no reader", async () => {
+  const { database, store, leased, states } = await handOver(2);
+  const client = new pg.Client(database).on("error", () => {});
+  onTestFinished(() => client.end());
+  await client.connect();
+  expect((await client.query("BEGIN; SELECT FROM hookyard.packs FOR UPDATE"))[1].rowCount).toBe(1);
+  expect(await states()).toEqual(["leased", "leased"]);
+  expect(await store.deliveries.find(CHANNEL, leased[0].deliveryId)).toMatchObject({ status: "leased" });
+  expect(await store.queue.overdue(0, 10)).toEqual([]);
+});
+
+test("a concurrency limit counts what was handed over while it was being saved", async () => {
+  const { database, store, subscribe, enqueue, claim } = await newStore();
+  const id = await subscribe();
+  await enqueue(id, 1);
+  const subscription = { ...(await store.subscriptions.find(CHANNEL, id)), maxConcurrency: 1, version: 2 };
+  await interleave(
+    database,
+    (alongside) => store.subscriptions.replace({ subscription, resetHealth: false, alongside }),
+    () => enqueue(id, 1, { leaseFor: 1000 }),
+  );
+  expect(await claim(id)).toEqual([]);
 });
 
 test("a purge leaves a message whose retry is being committed", async () => {

@@ -4,7 +4,7 @@ import { storeFor } from "../../src/core/open-store.js";
 import { systemClock } from "../../src/time/clock.js";
 import { newStore } from "../conformance/fixture.js";
 import { newHooks } from "../support/hooks.js";
-import { newPostgresDatabase, query } from "../support/postgres.js";
+import { newCluster, newPostgresDatabase, query } from "../support/postgres.js";
 import { startReceiver } from "../support/receiver.js";
 import { spawnCli } from "../support/server.js";
 
@@ -123,4 +123,15 @@ test("every table can be deleted from in a database that publishes its changes",
   const deletes = tables.map(({ tablename }) => `DELETE FROM hookyard.${tablename};`).join("");
   expect(deletes).toContain("idempotency_keys");
   await query(database, deletes);
+});
+
+test("a busy session follows the server's change to remote_apply", async () => {
+  const { url } = await newCluster();
+  const { q } = await newStore(url);
+  const sync = async () =>
+    (await q.write({ sql: "SELECT current_setting('synchronous_commit') AS sync" }))[0].rows[0].sync;
+  for (let round = 0; round < 3; round++) expect(await sync()).toBe("on");
+  await query(url, "ALTER SYSTEM SET synchronous_commit = remote_apply");
+  await query(url, "SELECT pg_reload_conf()");
+  await expect.poll(sync, { timeout: 30_000 }).toBe("remote_apply");
 });

@@ -2,8 +2,8 @@ import { finderOf } from "../../memory/finder.js";
 import { refusalOf } from "../acceptance.js";
 import type { Connection } from "../connection.js";
 import type { Acceptance, AcceptResult, Holder, NewDelivery } from "../engine.js";
-import { canPack } from "../packs.js";
-import { insertMessages } from "./new-messages.js";
+import { packable } from "../packs.js";
+import { insertMessages, repeatsAmong } from "./new-messages.js";
 import { pack } from "./packs.js";
 import { forAll, lockOrderingKeys, releaseHeads } from "./statements.js";
 
@@ -60,12 +60,12 @@ function deliveryValues(delivery: NewDelivery): unknown[] {
 export function accept(connection: Connection, acceptance: Acceptance, now: string): Promise<AcceptResult> {
   const { messages, requests, versions, lease } = acceptance;
   if (inserts?.now !== now) inserts = insertDeliveries(now);
-  const newMessage = finderOf(messages);
-  // A purge may be about to take an older message, and would not know of a pack that came after it had looked.
+  const canPack = packable(acceptance);
   const { packed = [], deliveries = [] } = Object.groupBy(acceptance.deliveries, (delivery) =>
-    canPack(delivery) && newMessage(delivery.messageId) ? "packed" : "deliveries",
+    canPack(delivery) ? "packed" : "deliveries",
   );
   const isOrdered = deliveries.some(({ orderingKey }) => orderingKey !== null);
+  const newMessage = finderOf(deliveries.length > 0 ? messages : []);
   const resent = deliveries.filter(({ messageId }) => !newMessage(messageId));
   const holders = insertMessages(messages);
   const opening = [
@@ -77,7 +77,7 @@ export function accept(connection: Connection, acceptance: Acceptance, now: stri
     ...holders,
     ...forAll(requests, REQUESTS, ({ id, bytes }) => [id, bytes]),
     ...forAll(resent, KEEP_MESSAGES, ({ messageId }) => [messageId]),
-    ...pack(packed, lease, now),
+    ...pack(packed, lease, now, repeatsAmong(messages)),
     ...lockOrderingKeys(deliveries),
     ...forAll(deliveries, isOrdered ? inserts.any : inserts.unordered, deliveryValues, lease),
     ...releaseHeads(deliveries, now),

@@ -77,8 +77,9 @@ async function send(client: PoolClient, statements: Statement[], patience: numbe
   }
 }
 
-/** What each session that is ours alone was last set to. */
-const lastingSettings = new WeakMap<PoolClient, SessionSettings>();
+/** What each session that is ours alone was last set to. It is set again after `until`, since the server may change. */
+const lastingSettings = new WeakMap<PoolClient, SessionSettings & { until: number }>();
+const SETTINGS_LAST_MS = 1000;
 
 async function transact(clients: Clients, kind: Kind, statements: Statement[]): Promise<Result[]> {
   const patience = statements.some(({ unhurried }) => unhurried) ? undefined : PATIENCE[kind];
@@ -88,15 +89,19 @@ async function transact(clients: Clients, kind: Kind, statements: Statement[]): 
   };
   const client = await clients.take();
   const [plans, startedAt, current] = [Plans.of(client), performance.now(), lastingSettings.get(client)];
-  const isSet = current?.statementTimeout === wanted.statementTimeout && current.keepsPlans === wanted.keepsPlans;
+  const isSet =
+    current?.statementTimeout === wanted.statementTimeout &&
+    current.keepsPlans === wanted.keepsPlans &&
+    startedAt < current.until;
   // A pooler shares its sessions, and a borrowed pool's are the host's.
   const lasting = plans.isOwnSession && !clients.borrowed;
   const opening = isSet ? [BEGIN] : [BEGIN, setSettings(wanted, lasting)];
   lastingSettings.delete(client);
   try {
     const results = await send(client, [...opening, ...statements, COMMIT], patience);
-    if (lasting) lastingSettings.set(client, wanted);
-    else plans.sawProcess(results[1]?.rows[0]?.process);
+    if (!isSet) plans.sawProcess(results[1]?.rows[0]?.process);
+    if (lasting && plans.isOwnSession)
+      lastingSettings.set(client, isSet ? current : { ...wanted, until: startedAt + SETTINGS_LAST_MS });
     if (performance.now() - startedAt > SLOW_MS) plans.expire();
     clients.giveBack(client);
     return results.slice(opening.length, -1);

@@ -28,10 +28,11 @@ const LATE_SUCCESSES: string = insertAttempts(`(
   SELECT DISTINCT ON (id, number) id, number, at, duration, status, NULL, NULL, response
   FROM found WHERE address IS NULL AND number IS NOT NULL)`);
 
-// IS TRUE keeps a list a hash table that rows are looked up in. As a join, statistics from when a table was empty would
-// have the planner walk all of it for every settlement. A join by `ctid` has only one plan, whatever the statistics.
-
-/** Ends those in `given`. A delivery's row cannot move meanwhile, since only whoever deletes its queue row changes it. */
+/**
+ * Ends those in `given`. IS TRUE keeps them a hash table that rows are looked up in: as a join, statistics from when the
+ * queue was empty would have the planner walk all of it for each. A join by `ctid` has only one plan, whatever the
+ * statistics, and a delivery's row cannot move meanwhile, since only whoever deletes its queue row changes it.
+ */
 function endQueued(now: string): string {
   return `
     matched AS (
@@ -61,13 +62,13 @@ function endPacked(now: string): string {
       FROM endings e, LATERAL (SELECT channel, type FROM hookyard.messages WHERE id = e.message_id LIMIT 1) m
       WHERE (lease IN (SELECT lease FROM hookyard.packs WHERE lease = ANY ($14::text[]))) IS TRUE
       ON CONFLICT (id) DO NOTHING RETURNING id),
-    counts AS MATERIALIZED (
+    touched AS MATERIALIZED (
       SELECT address, unsettled - count AS remaining FROM (
         SELECT lease, count(DISTINCT id COLLATE "C") FROM unnest($1::text[], $2::text[]) u (id, lease)
         WHERE (id IN (SELECT id FROM delivered)) IS TRUE GROUP BY lease) c,
         LATERAL (SELECT ctid AS address, unsettled FROM hookyard.packs WHERE lease = c.lease LIMIT 1) p),
-    dropped AS (DELETE FROM hookyard.packs p USING counts WHERE p.ctid = address AND remaining = 0),
-    counted AS (UPDATE hookyard.packs p SET unsettled = remaining FROM counts WHERE p.ctid = address AND remaining > 0),
+    dropped AS (DELETE FROM hookyard.packs p USING touched WHERE p.ctid = address AND remaining = 0),
+    shrunk AS (UPDATE hookyard.packs p SET unsettled = remaining FROM touched WHERE p.ctid = address AND remaining > 0),
     given AS MATERIALIZED (SELECT ${COLUMNS} FROM endings WHERE id NOT IN (SELECT id FROM delivered))`;
 }
 

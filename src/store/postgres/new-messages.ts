@@ -75,6 +75,8 @@ const COLUMNS: [name: string, type: string][] = [
   ["size", "int"],
 ];
 
+const REPEATS = "json_to_recordset(current_setting('hookyard.repeats')::json)";
+
 interface Texts {
   insert: string;
   findHolders: Statement[];
@@ -116,9 +118,7 @@ function textsFor(dedups: Dedup[]): Texts {
       SELECT set_config('hookyard.repeats', coalesce(json_agg(r), '[]')::text, true) AS noted
       FROM (SELECT id, channel, ${own.map(([name]) => name)} FROM marked WHERE NOT is_new) r) n
     WHERE noted IS NULL`;
-  const repeats = `
-    json_to_recordset(current_setting('hookyard.repeats')::json)
-      r (id text, channel text, ${own.map((column) => column.join(" "))})`;
+  const repeats = `${REPEATS} r (id text, channel text, ${own.map((column) => column.join(" "))})`;
   const holders = `SELECT r.id, h.* FROM ${repeats}, LATERAL (${dedups.map(({ holder }) => holder).join(" UNION ALL ")}) h`;
   const conflicts = `SELECT r.id FROM ${repeats} WHERE r.digest <> (SELECT digest ${KEY_HOLDER})`;
   return {
@@ -159,4 +159,10 @@ export function insertMessages(messages: NewMessage[]): Statement[] {
   // The payloads travel as one value, and are cut apart only as they are stored.
   const payloads = Buffer.concat(messages.map(({ bytes }) => bytes));
   return [...forAll(messages, insert, values, payloads), ...findHolders, ...refuseConflicts];
+}
+
+/** Selects the ids of those that `insertMessages` left out, later in its transaction. Undefined where it can leave none out. */
+export function repeatsAmong(messages: NewMessage[]): string | undefined {
+  const mayRepeat = messages.some((message) => KEYS.applies(message) || EVENTS.applies(message));
+  return mayRepeat ? `SELECT id FROM ${REPEATS} r (id text)` : undefined;
 }

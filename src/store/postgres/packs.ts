@@ -1,24 +1,32 @@
 /**
- * A pack is changed only by whoever holds its row. Packs are locked in order of lease, and before any other table's rows.
- * That order also takes a scan through the index, which unlike the table skips the many that have been deleted.
+ * A pack is changed only by whoever holds its row. Packs are locked in order of lease, and before any row of the queue.
+ * Every scan has that order, since the table is mostly deleted rows and its index learns to skip them.
  */
 import { sql } from "kysely";
 import type { Statement } from "../connection.js";
 import type { NewDelivery } from "../engine.js";
 import { type Packs, toPack } from "../packs.js";
 
-export function pack(deliveries: NewDelivery[], lease: string, now: string): Statement[] {
+/** `repeats` selects the messages that were duplicates, whose deliveries will never be settled. */
+export function pack(deliveries: NewDelivery[], lease: string, now: string, repeats: string | undefined): Statement[] {
   if (deliveries.length === 0) return [];
-  const { shortestLease, firstMessageId, json } = toPack(deliveries);
+  const { keptFor, firstMessageId, json } = toPack(deliveries);
+  const [counted, unsettled] = repeats
+    ? [
+        `SELECT count(*) FROM unnest($4::text[]) u (id) WHERE id NOT IN (${repeats})`,
+        deliveries.map(({ messageId }) => messageId),
+      ]
+    : ["SELECT $4 AS count", deliveries.length];
   const insert = `
-    INSERT INTO hookyard.packs (lease, at, due_at, first_message_id, unsettled, deliveries) VALUES ($1, ${now}, ${now} + $2, $3, $4, $5)`;
-  return [{ sql: insert, parameters: [lease, shortestLease, firstMessageId, deliveries.length, json], frequent: true }];
+    INSERT INTO hookyard.packs (lease, at, due_at, first_message_id, unsettled, deliveries)
+    SELECT $1, ${now}, ${now} + $2, $3, count, $5 FROM (${counted}) c WHERE count > 0`;
+  return [{ sql: insert, parameters: [lease, keptFor, firstMessageId, unsettled, json], frequent: true }];
 }
 
 /** Looking the message up leaves out what belongs to a duplicate, which was packed before that was known. */
 function deliveriesIn(packs: string): string {
   return `
-    SELECT value ->> 0 AS id, value ->> 1 AS subscription_id, m.*, (value ->> 3)::numeric::bigint AS created_at,
+    SELECT (value ->> 0) COLLATE "C" AS id, value ->> 1 AS subscription_id, m.*, (value ->> 3)::numeric::bigint AS created_at,
       p.at AS first_due_at, p.at + (value ->> 4)::numeric::bigint AS due_at, p.lease
     FROM ${packs} p, jsonb_array_elements(p.deliveries::jsonb),
       LATERAL (SELECT id AS message_id, channel, type, size FROM hookyard.messages WHERE id = value ->> 2 LIMIT 1) m`;
@@ -56,12 +64,11 @@ export function unpackLeases(leases: string[]): Statement[] {
 const ALL_PACKS = "(SELECT * FROM hookyard.packs ORDER BY lease)";
 
 export const packs: Packs = {
-  any: { sql: "SELECT lease FROM hookyard.packs ORDER BY lease LIMIT 1", frequent: true },
-  unpackAll: unpackWhere("true", []),
+  unpackHolding: (id) => unpackWhere("strpos(deliveries, $1) > 0", [id]),
   unpackMessagesUpTo: (messageId) => unpackWhere("first_message_id <= $1", [messageId]),
   unpackDue: (now) => unpackWhere("due_at <= $1", [now], "skip"),
   earliestDue: sql.raw(`(SELECT min(due_at) FROM ${ALL_PACKS} p)`),
   deliveries: sql.raw(`
-    SELECT subscription_id, message_id, 'leased' AS status, due_at, first_due_at FROM (${deliveriesIn(ALL_PACKS)}) p
+    SELECT *, 'leased' AS status FROM (${deliveriesIn(ALL_PACKS)}) p
     WHERE (SELECT true FROM hookyard.deliveries WHERE id = p.id LIMIT 1) IS NULL`),
 };

@@ -10,8 +10,10 @@ const VALUES: Record<string, string> = {
   lock_timeout: `'${LOCK_TIMEOUT}'`,
   statement_timeout: "$1",
   plan_cache_mode: "$2",
-  synchronous_commit:
-    "CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END",
+  // In a session that keeps our settings, only a reset tells what the operator has chosen since.
+  synchronous_commit: `
+    CASE CASE WHEN $3 THEN current_setting('synchronous_commit') ELSE set_config('synchronous_commit', NULL, false) END
+    WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END`,
   enable_seqscan: "'off'",
   enable_bitmapscan: "'off'",
   jit: "'off'",

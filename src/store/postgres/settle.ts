@@ -6,7 +6,7 @@ import { end, type Placed } from "./ending.js";
 import { lockPacks, unpackLeases } from "./packs.js";
 import { forAll, lockOrderingKeys, releaseHeads } from "./statements.js";
 
-// IS TRUE keeps it a look-up in a hash table, as in `end`.
+// IS TRUE keeps it a look-up in a hash table, as in `endQueued`.
 const MATCHING = `delivery_id = ANY ($1::text[])
   AND ((delivery_id, coalesce(lease, '')) IN (SELECT * FROM unnest($1::text[], $2::text[]))) IS TRUE`;
 

@@ -3,7 +3,7 @@ import type { Clock } from "../../time/clock.js";
 import { holderOf, refusalOf } from "../acceptance.js";
 import type { Connection, Statement } from "../connection.js";
 import type { Acceptance, AcceptResult, Engine, Holder, NewDelivery, NewMessage, NewRequest } from "../engine.js";
-import { canPack } from "../packs.js";
+import { packable } from "../packs.js";
 import { findHolders, isDuplicateError, type Known } from "./duplicates.js";
 import { isKeyed, takeKeys } from "./keys.js";
 import { pack } from "./packs.js";
@@ -85,12 +85,10 @@ function messageStatements(messages: NewMessage[], events: NewMessage[], request
   ];
 }
 
-function deliveryStatements(
-  { deliveries: all, lease }: Acceptance,
-  holders: Map<string, Holder>,
-  now: number,
-): Statement[] {
-  const { packed = [], deliveries = [] } = Object.groupBy(all, (delivery) =>
+function deliveryStatements(acceptance: Acceptance, holders: Map<string, Holder>, now: number): Statement[] {
+  const { lease } = acceptance;
+  const canPack = packable(acceptance);
+  const { packed = [], deliveries = [] } = Object.groupBy(acceptance.deliveries, (delivery) =>
     canPack(delivery) && !holderOf(holders, delivery.messageId) ? "packed" : "deliveries",
   );
   const [failed, leased, unordered, ordered]: [NewDelivery[], NewDelivery[], NewDelivery[], NewDelivery[]] = [

@@ -3,7 +3,6 @@ import type { Connection, Statement } from "../connection.js";
 
 import type { Acceptance } from "../engine.js";
 import { MOVE_MARKS } from "./keys.js";
-import { packs } from "./packs.js";
 
 /**
  * An index by tenant, subscription or type dirties a page per key in every commit. So rows are appended with
@@ -16,14 +15,10 @@ const HAS_UNLISTED = TABLES.map(
   (table) => `SELECT 1 WHERE (SELECT listed FROM ${table} ORDER BY rowid DESC LIMIT 1) = 0`,
 ).join(" UNION ALL ");
 
-/** It unpacks first, so that a recovery never sees a listed message without its deliveries. */
-const LIST_ROWS: Statement[] = [
-  ...packs.unpackAll,
-  ...TABLES.map((table) => ({
-    sql: `UPDATE OR ROLLBACK ${table} SET listed = 1
-          WHERE rowid > coalesce((SELECT rowid FROM ${table} NOT INDEXED WHERE listed = 1 ORDER BY rowid DESC LIMIT 1), 0)`,
-  })),
-];
+const LIST_ROWS: Statement[] = TABLES.map((table) => ({
+  sql: `UPDATE OR ROLLBACK ${table} SET listed = 1
+        WHERE rowid > coalesce((SELECT rowid FROM ${table} NOT INDEXED WHERE listed = 1 ORDER BY rowid DESC LIMIT 1), 0)`,
+}));
 
 export async function catchUp(connection: Connection): Promise<void> {
   if ((await connection.read({ sql: HAS_UNLISTED })).length > 0) await connection.write(LIST_ROWS);

@@ -1,7 +1,7 @@
 import Database from "better-sqlite3";
 import { HookyardError, messageOf } from "../../errors/hookyard-error.js";
 import { blankId } from "../subjects/scrub.js";
-import { packs } from "./packs.js";
+import { unpackWhere } from "./packs.js";
 
 const PREFIX = "hookyard_";
 const ROWS_AT_ONCE = 5000;
@@ -65,7 +65,7 @@ export function exportFrom(path: string): Export {
   try {
     database.pragma("locking_mode = EXCLUSIVE");
     database.exec("BEGIN EXCLUSIVE");
-    for (const { sql } of packs.unpackAll) database.exec(sql);
+    for (const { sql } of unpackWhere("true")) database.exec(sql);
     const names = database.prepare("SELECT name FROM sqlite_schema WHERE type = 'table' AND name GLOB ?").pluck();
     const tables = (names.all(`${PREFIX}*`) as string[])
       .filter((table) => !NOT_EXPORTED.includes(table))

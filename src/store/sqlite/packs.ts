@@ -8,8 +8,8 @@ const PACK = `
 
 export function pack(deliveries: NewDelivery[], lease: string, now: number): Statement[] {
   if (deliveries.length === 0) return [];
-  const { shortestLease, firstMessageId, json } = toPack(deliveries);
-  return [{ sql: PACK, parameters: [lease, now, now + shortestLease, firstMessageId, deliveries.length, json] }];
+  const { keptFor, firstMessageId, json } = toPack(deliveries);
+  return [{ sql: PACK, parameters: [lease, now, now + keptFor, firstMessageId, deliveries.length, json] }];
 }
 
 /** The deliveries that are left in these packs, each as a `value` with its pack `p` and its message `m`. */
@@ -32,12 +32,11 @@ export function unpackWhere(condition: string, parameters: unknown[] = []): Stat
 }
 
 export const packs: Packs = {
-  any: { sql: "SELECT 1 FROM hookyard_packs LIMIT 1" },
-  unpackAll: unpackWhere("true"),
+  unpackHolding: (id) => unpackWhere("instr(deliveries, ?) > 0", [id]),
   unpackMessagesUpTo: (messageId) => unpackWhere("first_message_id <= ?", [messageId]),
   unpackDue: (now) => unpackWhere("due_at <= ?", [now]),
   earliestDue: sql`(select min(due_at) from hookyard_packs)`,
   deliveries: sql.raw(`
-    SELECT value ->> 1 AS subscription_id, m.id AS message_id, 'leased' AS status, p.at + (value ->> 4) AS due_at,
-      p.at AS first_due_at ${leftIn("true")}`),
+    SELECT value ->> 0 AS id, value ->> 1 AS subscription_id, m.id AS message_id, m.channel, m.type, value ->> 3 AS created_at,
+      'leased' AS status, p.at + (value ->> 4) AS due_at, p.at AS first_due_at ${leftIn("true")}`),
 };

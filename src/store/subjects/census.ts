@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { integer } from "../queries.js";
-import { allPending } from "./all-pending.js";
+import { allPending } from "./packed.js";
 import { Subject } from "./subject.js";
 
 /** What a pending delivery waits for. One that is `due` waits for nothing but a worker. */
@@ -32,7 +32,7 @@ export class CensusStore extends Subject {
       .selectFrom(allPending(this.q))
       .innerJoin("subscriptions as s", "s.id", "q.subscriptionId")
       .select([target.as("target"), state.as("state"), "q.dueAt"]);
-    return this.packed.scan(
+    return this.q.scan(
       db
         .selectFrom(rows.as("p"))
         .select(["p.target", "p.state", sql<number>`count(*)`.as("count"), sql<number>`min(p.due_at)`.as("dueAt")])

@@ -5,6 +5,7 @@ import { alsoEquals, below, equals, inReach, is } from "../queries.js";
 import type { AttemptRow, DeliveryRow, DeliveryState, QueueStatus, SubscriptionState, Success } from "../tables.js";
 import { isRareType, madeDuring, type Period } from "./messages.js";
 import { narrowQueue } from "./narrow-queue.js";
+import { packedDeliveries } from "./packed.js";
 import { Subject } from "./subject.js";
 
 export interface DeliveryFilter extends Period {
@@ -21,11 +22,27 @@ interface Joined extends DeliveryRow {
   probeAt: number | null;
 }
 
+type Row = Joined & Success;
+
 export interface StoredDelivery extends Joined {
   attempts: AttemptRow[];
 }
 
-function successIn(row: Joined & Success): AttemptRow[] {
+/** The rest of the row that a delivery in a pack would have. */
+const UNTRIED = {
+  state: "pending",
+  reason: null,
+  error: null,
+  retryOf: null,
+  settledAt: null,
+  successNumber: null,
+  successAt: null,
+  successDuration: null,
+  successStatus: null,
+  successResponse: null,
+} as const;
+
+function successIn(row: Row): AttemptRow[] {
   if (row.successNumber === null) return [];
   return [
     {
@@ -69,6 +86,17 @@ function historyConditions(
   return sql`${sql.join(conditions, sql` and `)}`;
 }
 
+function packedConditions(filter: DeliveryFilter, range: Range<string>): RawBuilder<SqlBool> {
+  const conditions = [
+    equals("d.messageId", filter.messageId),
+    equals("d.subscriptionId", filter.subscriptionId),
+    equals("d.type", filter.type),
+    madeDuring("d.id", "dlv", filter),
+    below("d.id", range.before),
+  ];
+  return sql`${sql.join(conditions, sql` and `)}`;
+}
+
 export class DeliveryStore extends Subject {
   #deliveries() {
     return this.q.db
@@ -79,7 +107,7 @@ export class DeliveryStore extends Subject {
       .select(["q.status", "q.dueAt", "s.state as subscriptionState", "s.probeAt"]);
   }
 
-  async #withAttempts(rows: (Joined & Success)[]): Promise<StoredDelivery[]> {
+  async #withAttempts(rows: Row[]): Promise<StoredDelivery[]> {
     if (rows.length === 0) return [];
     const ids = rows.map(({ id }) => id);
     const attempts = await this.q.scan(
@@ -92,22 +120,55 @@ export class DeliveryStore extends Subject {
     });
   }
 
+  /** Read these before the rows: a delivery may leave its pack between the two, but never goes back. */
+  async #packed(reach: Reach, condition: RawBuilder<SqlBool>, limit: number): Promise<Row[]> {
+    const rows = await this.q.scan(
+      this.q.db
+        .selectFrom(packedDeliveries(this.q))
+        .leftJoin("subscriptions as s", "s.id", "d.subscriptionId")
+        .select([
+          "d.id",
+          "d.messageId",
+          "d.subscriptionId",
+          "d.channel",
+          "d.type",
+          "d.createdAt",
+          "d.status",
+          "d.dueAt",
+        ])
+        .select(["s.state as subscriptionState", "s.probeAt"])
+        .where(inReach("d.channel", reach))
+        .where(condition)
+        .orderBy("d.id", "desc")
+        .limit(limit),
+    );
+    return rows.map((row) => ({ ...row, ...UNTRIED }));
+  }
+
   async find(reach: Reach, id: string): Promise<StoredDelivery | undefined> {
     const query = this.#deliveries().where("d.id", "=", id).where(inReach("d.channel", reach));
-    // Unpacking is a write, which a delivery that has its row does not need.
-    const rows = await this.packed.scan(query);
-    return (await this.#withAttempts(rows.length > 0 ? rows : await this.q.scan(query)))[0];
+    // Most have their rows, so that is tried first too.
+    let rows: Row[] = await this.q.scan(query);
+    if (rows.length === 0) rows = await this.#packed(reach, equals("d.id", id), 1);
+    if (rows.length === 0) rows = await this.q.scan(query);
+    return (await this.#withAttempts(rows))[0];
   }
 
   async list(reach: Reach, filter: DeliveryFilter, range: Range<string>): Promise<StoredDelivery[]> {
+    const mayBePacked = filter.state === undefined || filter.state === "pending";
+    const packed = mayBePacked ? await this.#packed(reach, packedConditions(filter, range), range.limit) : [];
+    const byId = new Map([...packed, ...(await this.#rows(reach, filter, range))].map((row) => [row.id, row]));
+    return this.#withAttempts([...byId.values()].sort((a, b) => (a.id < b.id ? 1 : -1)).slice(0, range.limit));
+  }
+
+  async #rows(reach: Reach, filter: DeliveryFilter, range: Range<string>): Promise<Row[]> {
     const query = this.#deliveries().orderBy("d.id", "desc").limit(range.limit);
     if (filter.state !== "pending" || filter.messageId !== undefined) {
       const conditions = historyConditions(reach, filter, range, await isRareType(this.q, "deliveries", filter.type));
-      return this.#withAttempts(await this.q.scanListed(query.where(conditions)));
+      return this.q.scanListed(query.where(conditions));
     }
     const narrowed = await narrowQueue(this.q, "p.deliveryId", { reach, subscriptionId: filter.subscriptionId });
-    const ids = this.#pendingIds(reach, filter, range).where(narrowed);
-    return this.#withAttempts(await this.q.scan(query.where("d.id", "in", ids)));
+    return this.q.scan(query.where("d.id", "in", this.#pendingIds(reach, filter, range).where(narrowed)));
   }
 
   #pendingIds(reach: Reach, filter: DeliveryFilter, range: Range<string>) {

@@ -37,7 +37,7 @@ export class PurgeStore extends Subject {
     while (count < candidates.length && bytes < BYTES_AT_ONCE) bytes += (candidates[count++] as Candidate).size;
     const fitting = candidates.slice(0, count);
     if (count < 2) return fitting;
-    const [last] = await this.packed.scan(
+    const [last] = await this.q.scan(
       this.q.db
         .selectFrom("deliveries as d")
         .leftJoin("attempts as a", "a.deliveryId", "d.id")
@@ -60,7 +60,7 @@ export class PurgeStore extends Subject {
       sql<boolean>`${this.q.among(column, ids)} and ${none("messages", sql`o.id = ${sql.ref(column)}`)}`;
     const deliveries = db.selectFrom("deliveries as d").select("d.id").where(orphaned("d.messageId"));
     const unused = none("messages", sql`o.request_id = p.id`);
-    await this.packed.write(
+    await this.q.write(
       ...dialect.packs.unpackMessagesUpTo(ids.at(-1) as string),
       ...first,
       dialect.locking(db.selectFrom("messages").select("id").where(this.q.among("id", ids)).orderBy("id")),
@@ -88,7 +88,7 @@ export class PurgeStore extends Subject {
       sql`o.message_id = m.id and (o.settled_at is null or o.settled_at >= ${input.cutoff})`,
     );
     // Read first, so that passing over messages that must stay locks and writes nothing.
-    const due = await this.packed.scan(
+    const due = await this.q.scan(
       this.#candidates()
         .where(this.q.among("m.id", idsOf(batch)))
         .where(settled),

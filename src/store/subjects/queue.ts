@@ -63,13 +63,13 @@ export class QueueStore extends Subject {
     const { now, waiting } = times;
     return {
       now,
-      backlogs: await this.packed.all(this.#backlogs({ now })),
+      backlogs: await this.q.all(this.#backlogs({ now })),
       nextIn: waiting === null ? undefined : Math.max(waiting - now, 0),
     };
   }
 
   async #times(): Promise<Times> {
-    return (await this.packed.one(this.#timers({}))) as Times;
+    return (await this.q.one(this.#timers({}))) as Times;
   }
 
   async #promote(now: number): Promise<void> {
@@ -85,7 +85,7 @@ export class QueueStore extends Subject {
       sql.lit("interrupted").as("errorCode"),
       sql.lit("The worker stopped or lost the database before it recorded an outcome").as("error"),
     ]);
-    await this.packed.write(
+    await this.q.write(
       ...dialect.packs.unpackDue(now),
       db
         .insertInto("attempts")
@@ -129,6 +129,7 @@ export class QueueStore extends Subject {
   /** Makes a lease last `by` from now, if it is still held. */
   async extend(input: { deliveryId: string; lease: string; by: number }): Promise<void> {
     await this.q.write(
+      ...this.q.dialect.packs.unpackHolding(input.deliveryId),
       this.q.db
         .updateTable("queue")
         .set({ status: "leased", dueAt: sql`${this.q.now()} + ${integer(input.by)}` })
@@ -161,12 +162,14 @@ export class QueueStore extends Subject {
       .select(["d.channel", "d.type"]);
   }
 
+  /** Undefined also for one that is in a pack, and so is being attempted. */
   find(deliveryId: string): Promise<Pending | undefined> {
     return this.q.one(this.#pending().where("d.id", "=", deliveryId));
   }
 
   /** Newest first, so that cancelling them never makes an ordering key's next delivery due. */
   async ofSubscription(subscriptionId: string, range: Range<string>): Promise<Pending[]> {
+    await this.q.write(...this.q.dialect.packs.unpackHolding(subscriptionId));
     const narrowed = await narrowQueue(this.q, "q.deliveryId", { reach: "everywhere", subscriptionId });
     const pending = this.#pending().where(narrowed).where(alsoEquals("q.subscriptionId", subscriptionId));
     return this.q.scan(
@@ -174,7 +177,8 @@ export class QueueStore extends Subject {
     );
   }
 
-  ofMessage(messageId: string, range: Range<string>): Promise<Pending[]> {
+  async ofMessage(messageId: string, range: Range<string>): Promise<Pending[]> {
+    await this.q.write(...this.q.dialect.packs.unpackHolding(messageId));
     const pending = this.#pending().where("d.messageId", "=", messageId).where(below("d.id", range.before));
     return this.q.all(pending.orderBy("d.id", "desc").limit(range.limit));
   }

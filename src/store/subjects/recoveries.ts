@@ -5,6 +5,7 @@ import type { Reach } from "../channel.js";
 import type { Statement } from "../connection.js";
 import { below, equals, guard, inReach, integer, is, reusable, statement } from "../queries.js";
 import type { DeliveryReason, Flag, RecoveryRow } from "../tables.js";
+import { packedDeliveries } from "./packed.js";
 import { Subject } from "./subject.js";
 
 /** Another worker took the step first. */
@@ -146,9 +147,11 @@ export class RecoveryStore extends Subject {
 
   /** The period's messages. Those that the subscription has no delivery of are wanted. */
   missed(job: Job, limit: number): Promise<(Candidate & { deliverAt: number | null })[]> {
-    // A message may commit, with its pack, between the unpacking and the scan.
-    const packed = sql`select message_id from (${this.q.dialect.packs.deliveries}) k where subscription_id = ${job.subscriptionId}`;
-    const wanted = sql<Flag>`case when p.id is not null and m.id not in (${packed}) and not exists (
+    const packed = this.q.db
+      .selectFrom(packedDeliveries(this.q))
+      .select("messageId")
+      .where("subscriptionId", "=", job.subscriptionId);
+    const wanted = sql<Flag>`case when p.id is not null and m.id not in ${packed} and not exists (
       select 1 from ${sql.table("deliveries")} o where o.message_id = m.id and o.subscription_id = ${job.subscriptionId}
     ) then 1 else 0 end`;
     return this.q.scanListed(

@@ -3,7 +3,7 @@ import { firstIdAt } from "../../time/ids.js";
 import type { Channel, Reach } from "../channel.js";
 import type { Statement } from "../connection.js";
 import { integer, statement } from "../queries.js";
-import { allPending } from "./all-pending.js";
+import { allPending } from "./packed.js";
 import { Subject } from "./subject.js";
 
 export interface Counts {
@@ -97,7 +97,7 @@ export class RollupStore extends Subject {
       .selectFrom(allPending(this.q))
       .select(["subscriptionId", sql<number>`count(*)`.as("deliveries"), sql<number>`min(first_due_at)`.as("since")])
       .groupBy("subscriptionId");
-    return this.packed.scan(
+    return this.q.scan(
       this.#db
         .selectFrom(counts.as("w"))
         .innerJoin("subscriptions as s", "s.id", "w.subscriptionId")

@@ -6,11 +6,8 @@ import type { Queries } from "../queries.js";
  */
 export abstract class Subject {
   protected readonly q: Queries;
-  /** Unlike `q`, it leaves packs as they are: its statements must deal with them, or do without. */
-  protected readonly packed: Queries;
 
-  constructor(q: Queries, packed: Queries = q) {
+  constructor(q: Queries) {
     this.q = q;
-    this.packed = packed;
   }
 }

@@ -152,7 +152,7 @@ export class SubscriptionStore extends Subject {
         .updateTable("subscriptions")
         .set({ ...toRow(subscription), ...health })
         .where("id", "=", id),
-      ...(subscription.maxConcurrency === null ? [] : [gate]),
+      ...(subscription.maxConcurrency === null ? [] : [...this.q.dialect.packs.unpackHolding(id), gate]),
     );
   }
 
