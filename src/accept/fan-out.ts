@@ -129,6 +129,7 @@ export class FanOut {
         interruptions: 0,
         orderingKey: null,
         lease: this.lease,
+        claimed: false,
         leaseEndsAt: this.#startedAt + (delivery.leaseFor as number),
         subscription,
         content: message as Content,

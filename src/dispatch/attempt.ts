@@ -48,13 +48,14 @@ function failureOf(result: Result): Failure | undefined {
 }
 
 export function outcomeOf(job: Job, next: Next, attempt?: Outcome["attempt"], verdict?: Verdict): Outcome {
-  const { deliveryId, subscriptionId, messageId, orderingKey, lease, attempts, subscription, content } = job;
+  const { deliveryId, subscriptionId, messageId, orderingKey, lease, claimed, attempts, subscription, content } = job;
   return {
     deliveryId,
     subscriptionId,
     messageId,
     orderingKey,
     lease,
+    claimed,
     attempts,
     subscription,
     type: content?.type ?? "",

@@ -186,6 +186,7 @@ export class Claimer {
           interruptions,
           orderingKey,
           lease,
+          claimed: true,
           leaseEndsAt: claimedAt + leaseFor,
           subscription: subscription as StoredSubscription,
           content: contentOf(messageId),

@@ -8,6 +8,8 @@ export const LEASE_MARGIN = 10_000;
 /** A leased delivery, with all that its attempt needs. */
 export interface Job extends Leased {
   lease: string;
+  /** False where it was handed over. */
+  claimed: boolean;
   /** On `clock.elapsed()`, and never later than the lease really ends. */
   leaseEndsAt: number;
   subscription: StoredSubscription;

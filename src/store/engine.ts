@@ -98,6 +98,8 @@ export interface Settlement {
   orderingKey: string | null;
   /** The state changes only if this is still the queue row's lease (null: if it still has none). */
   lease: string | null;
+  /** The lease is a claim's, which saves looking for a pack. */
+  claimed?: boolean | undefined;
   /** Kept whether or not the lease matches: the request was made. */
   attempt?: Omit<AttemptRow, "deliveryId"> | undefined;
   next: Next;

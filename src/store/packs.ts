@@ -5,7 +5,7 @@
 import type { RawBuilder } from "kysely";
 import { finderOf } from "../memory/finder.js";
 import type { Statement } from "./connection.js";
-import type { Acceptance, NewDelivery } from "./engine.js";
+import type { Acceptance, NewDelivery, Settlement } from "./engine.js";
 import type { DeliveryRow, QueueRow } from "./tables.js";
 
 /** Reading a pack walks its settled deliveries too, so one that a slow receiver keeps waiting is unpacked this soon. */
@@ -33,6 +33,10 @@ export interface Packs {
 export function packable({ messages }: Acceptance): (delivery: NewDelivery) => boolean {
   const newMessage = finderOf(messages);
   return ({ leaseFor, messageId }) => leaseFor !== null && newMessage(messageId) !== undefined;
+}
+
+export function mayBePacked({ lease, claimed, orderingKey }: Settlement): boolean {
+  return lease !== null && !claimed && orderingKey === null;
 }
 
 export interface Pack {

@@ -1,5 +1,6 @@
 import type { Connection, Statement } from "../connection.js";
 import type { Settlement } from "../engine.js";
+import { mayBePacked } from "../packs.js";
 import { successOf } from "../settlement.js";
 import { recordAttempts } from "./attempts.js";
 import { end, type Placed } from "./ending.js";
@@ -14,9 +15,7 @@ const LOCK_ROWS = "SELECT FROM hookyard.queue WHERE delivery_id = ANY ($1::text[
 
 /** The leases under which these may be in packs. */
 function packLeasesOf(settlements: Settlement[]): string[] {
-  return [...new Set(settlements.map(({ lease, orderingKey }) => (orderingKey === null ? lease : null)))].filter(
-    (lease) => lease !== null,
-  );
+  return [...new Set(settlements.filter(mayBePacked).map(({ lease }) => lease as string))];
 }
 
 function requeue(requeued: Placed[], now: string): Statement[] {

@@ -1,6 +1,7 @@
 import { timeOfId } from "../../time/ids.js";
 import type { Connection, Row, Statement } from "../connection.js";
 import type { Settlement } from "../engine.js";
+import { mayBePacked } from "../packs.js";
 import { successOf } from "../settlement.js";
 import { unpackWhere } from "./packs.js";
 import { batched, forEach } from "./statements.js";
@@ -48,10 +49,10 @@ export async function settlePacked(
   settlements: Settlement[],
   now: number,
 ): Promise<PackedSettling> {
-  const unordered = settlements.filter(({ lease, orderingKey }) => lease !== null && orderingKey === null);
-  const packs = unordered.length === 0 ? [] : await connection.read({ sql: FIND, parameters: [leasesOf(unordered)] });
+  const handedOver = settlements.filter(mayBePacked);
+  const packs = handedOver.length === 0 ? [] : await connection.read({ sql: FIND, parameters: [leasesOf(handedOver)] });
   const positions = new Map(packs.map(({ lease, position }: Row) => [lease, position]));
-  const packed = unordered.filter(({ lease }) => positions.has(lease));
+  const packed = handedOver.filter(({ lease }) => positions.has(lease));
   const delivered = packed.filter(({ next }) => next.state === "delivered");
   const counts = [...Map.groupBy(delivered, ({ lease }) => positions.get(lease))];
   return {

@@ -155,8 +155,8 @@ export class DeliveryStore extends Subject {
   }
 
   async list(reach: Reach, filter: DeliveryFilter, range: Range<string>): Promise<StoredDelivery[]> {
-    const mayBePacked = filter.state === undefined || filter.state === "pending";
-    const packed = mayBePacked ? await this.#packed(reach, packedConditions(filter, range), range.limit) : [];
+    const wantsPending = filter.state === undefined || filter.state === "pending";
+    const packed = wantsPending ? await this.#packed(reach, packedConditions(filter, range), range.limit) : [];
     const byId = new Map([...packed, ...(await this.#rows(reach, filter, range))].map((row) => [row.id, row]));
     return this.#withAttempts([...byId.values()].sort((a, b) => (a.id < b.id ? 1 : -1)).slice(0, range.limit));
   }
