@@ -29,8 +29,8 @@ const MUTATIONS: Mutation[] = [
   {
     safeguard: "PostgreSQL's lease check",
     edits: [
-      ["src/store/postgres/settle.ts", "coalesce(lease, '')", "''::text"],
-      ["src/store/postgres/settle.ts", 'lease ?? ""', '""'],
+      ["src/store/postgres/ending.ts", "coalesce(lease, '')", "''::text"],
+      ["src/store/postgres/ending.ts", 'lease ?? ""', '""'],
     ],
     run: ["--project=postgres", "test/end-to-end/leases.test.ts"],
     ...STALE_LEASE,
