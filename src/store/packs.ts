@@ -3,9 +3,8 @@
  * each gets a row of its own when it has succeeded. It is then written once, and never enters the queue.
  */
 import type { RawBuilder } from "kysely";
-import { finderOf } from "../memory/finder.js";
 import type { Statement } from "./connection.js";
-import type { Acceptance, NewDelivery, Settlement } from "./engine.js";
+import type { NewDelivery, NewMessage, Settlement } from "./engine.js";
 import type { DeliveryRow, QueueRow } from "./tables.js";
 
 /** Reading a pack walks its settled deliveries too, so one that a slow receiver keeps waiting is unpacked this soon. */
@@ -30,9 +29,11 @@ export interface Packs {
 }
 
 /** Only a new message's delivery is packed, so that whoever has read a message can find its packs. */
-export function packable({ messages }: Acceptance): (delivery: NewDelivery) => boolean {
-  const newMessage = finderOf(messages);
-  return ({ leaseFor, messageId }) => leaseFor !== null && newMessage(messageId) !== undefined;
+export function canPack(
+  { leaseFor, messageId }: NewDelivery,
+  newMessage: (id: string) => NewMessage | undefined,
+): boolean {
+  return leaseFor !== null && newMessage(messageId) !== undefined;
 }
 
 export function mayBePacked({ lease, claimed, orderingKey }: Settlement): boolean {

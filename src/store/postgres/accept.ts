@@ -2,7 +2,7 @@ import { finderOf } from "../../memory/finder.js";
 import { refusalOf } from "../acceptance.js";
 import type { Connection } from "../connection.js";
 import type { Acceptance, AcceptResult, Holder, NewDelivery } from "../engine.js";
-import { packable } from "../packs.js";
+import { canPack } from "../packs.js";
 import { insertMessages, repeatsAmong } from "./new-messages.js";
 import { pack } from "./packs.js";
 import { forAll, lockOrderingKeys, releaseHeads } from "./statements.js";
@@ -60,12 +60,11 @@ function deliveryValues(delivery: NewDelivery): unknown[] {
 export function accept(connection: Connection, acceptance: Acceptance, now: string): Promise<AcceptResult> {
   const { messages, requests, versions, lease } = acceptance;
   if (inserts?.now !== now) inserts = insertDeliveries(now);
-  const canPack = packable(acceptance);
+  const newMessage = finderOf(messages);
   const { packed = [], deliveries = [] } = Object.groupBy(acceptance.deliveries, (delivery) =>
-    canPack(delivery) ? "packed" : "deliveries",
+    canPack(delivery, newMessage) ? "packed" : "deliveries",
   );
   const isOrdered = deliveries.some(({ orderingKey }) => orderingKey !== null);
-  const newMessage = finderOf(deliveries.length > 0 ? messages : []);
   const resent = deliveries.filter(({ messageId }) => !newMessage(messageId));
   const holders = insertMessages(messages);
   const opening = [

@@ -1,9 +1,10 @@
+import { finderOf } from "../../memory/finder.js";
 import { unpooled } from "../../memory/unpooled.js";
 import type { Clock } from "../../time/clock.js";
 import { holderOf, refusalOf } from "../acceptance.js";
 import type { Connection, Statement } from "../connection.js";
 import type { Acceptance, AcceptResult, Engine, Holder, NewDelivery, NewMessage, NewRequest } from "../engine.js";
-import { packable } from "../packs.js";
+import { canPack } from "../packs.js";
 import { findHolders, isDuplicateError, type Known } from "./duplicates.js";
 import { isKeyed, takeKeys } from "./keys.js";
 import { pack } from "./packs.js";
@@ -87,9 +88,9 @@ function messageStatements(messages: NewMessage[], events: NewMessage[], request
 
 function deliveryStatements(acceptance: Acceptance, holders: Map<string, Holder>, now: number): Statement[] {
   const { lease } = acceptance;
-  const canPack = packable(acceptance);
+  const newMessage = finderOf(acceptance.messages);
   const { packed = [], deliveries = [] } = Object.groupBy(acceptance.deliveries, (delivery) =>
-    canPack(delivery) && !holderOf(holders, delivery.messageId) ? "packed" : "deliveries",
+    canPack(delivery, newMessage) && !holderOf(holders, delivery.messageId) ? "packed" : "deliveries",
   );
   const [failed, leased, unordered, ordered]: [NewDelivery[], NewDelivery[], NewDelivery[], NewDelivery[]] = [
     [],
