@@ -9,10 +9,10 @@ import { authenticate } from "./authenticate.js";
 import type { Handle, Reply } from "./exchange.js";
 import { problem, withWireFields } from "./problem.js";
 import { RouteRequest } from "./request.js";
-import { type GuardedRoute, NO_INPUT } from "./route.js";
+import { type GuardedRoute, NO_INPUT, type Route } from "./route.js";
 import { createRouter } from "./router.js";
 import { routes } from "./routes/all.js";
-import { untilEndOfTurn } from "./turn.js";
+import { serveAtEndOfTurn } from "./turn.js";
 import { checkDepth, fromWire, parseBody, parseQuery } from "./wire-input.js";
 
 const NO_BODY: Buffer = Buffer.alloc(0);
@@ -93,25 +93,9 @@ export function createSurface(core: Core, { authorize, loadPanel }: SurfaceOptio
     );
   }
 
-  return async (incoming) => {
-    const request = RouteRequest.of(incoming, settings);
-    if (!request) return undefined;
-    const found = match(request.method, request.path);
-    if (!found.route) {
-      if (loadPanel && /^\/panel(\/|$)/.test(request.path)) {
-        panel ??= loadPanel();
-        return panel.then((pages) => pages(request)).catch((error: unknown) => replyTo(error, request, undefined));
-      }
-      if (found.allowed.length === 0) return undefined;
-      const refusal = problem(
-        new HookyardError("method_not_allowed", `This route takes ${found.allowed.join(" and ")}`),
-      );
-      return { ...refusal, headers: { ...refusal.headers, allow: found.allowed.join(", ") } };
-    }
-    const { route, id } = found;
+  async function serveRoute(route: Route, request: RouteRequest, id: string): Promise<Reply> {
     let principal: Principal | undefined;
     try {
-      await untilEndOfTurn(request.raw);
       if (!("needs" in route)) return await route.handle({ core, request, id });
       const usual = (): Promise<Principal> => authenticate(request, core.tokens, authorize);
       principal = await (route.authenticate?.({ core, request, id }, usual) ?? usual());
@@ -119,5 +103,26 @@ export function createSurface(core: Core, { authorize, loadPanel }: SurfaceOptio
     } catch (error) {
       return replyTo(error, request, principal);
     }
+  }
+
+  function servePanel(request: RouteRequest, load: () => Promise<Pages>): Promise<Reply> {
+    panel ??= load();
+    return panel.then((pages) => pages(request)).catch((error: unknown) => replyTo(error, request, undefined));
+  }
+
+  return async (incoming) => {
+    const request = RouteRequest.of(incoming, settings);
+    if (!request) return undefined;
+    const found = match(request.method, request.path);
+    if (!found.route) {
+      if (loadPanel && /^\/panel(\/|$)/.test(request.path))
+        return serveAtEndOfTurn(request.raw, () => servePanel(request, loadPanel));
+      if (found.allowed.length === 0) return undefined;
+      const refusal = problem(
+        new HookyardError("method_not_allowed", `This route takes ${found.allowed.join(" and ")}`),
+      );
+      return { ...refusal, headers: { ...refusal.headers, allow: found.allowed.join(", ") } };
+    }
+    return serveAtEndOfTurn(request.raw, () => serveRoute(found.route, request, found.id));
   };
 }

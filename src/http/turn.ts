@@ -4,15 +4,20 @@ import { type AnyRequest, isWebRequest } from "../signing/read-body.js";
 let turn: Promise<void> | undefined;
 
 /**
- * Holds a request until the event loop has read every socket that is ready. Those requests then take each step together,
+ * Serves a request once the event loop has read every socket that is ready. Those requests then take each step together,
  * which under load is far quicker than serving one after another.
  */
-export async function untilEndOfTurn(request: AnyRequest): Promise<void> {
+export async function serveAtEndOfTurn<Answer>(request: AnyRequest, serve: () => Promise<Answer>): Promise<Answer> {
   // A host that watches the body go by would otherwise have it gone before we read it.
   const stream = isWebRequest(request) ? undefined : request.pause();
   turn ??= setImmediate().then(() => {
     turn = undefined;
   });
   await turn;
-  if (stream?.listenerCount("data")) stream.resume();
+  try {
+    return await serve();
+  } finally {
+    // A body that was refused unread would hold up its connection.
+    stream?.resume();
+  }
 }

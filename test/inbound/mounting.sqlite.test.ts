@@ -124,10 +124,20 @@ test.each(["before", "after"])("a host may watch the body go by, from %s our lis
     if (when === "before") listener(request, response);
   });
   const signed = sign({ url: `${origin}/sources/in/receive` });
-  // The first request loads the source.
-  await hooks.fetch(new Request(signed.url, signed));
   expect((await fetch(signed.url, signed)).status).toBe(200);
   expect(watched).toBe(signed.body.length);
+});
+
+test("a refused body is drained, where the host had set it flowing", async () => {
+  const { hooks } = await newSource("stripe");
+  const listener = toNodeListener(hooks);
+  const drained = Promise.withResolvers();
+  const { origin } = await served((request, response) => {
+    listener(request.resume().on("end", drained.resolve), response);
+  });
+  const body = "x".repeat(500_000);
+  expect((await fetch(`${origin}/sources/unknown/receive`, { method: "POST", body })).status).toBe(404);
+  await drained.promise;
 });
 
 test("a sender that does not wait for the answer has its event stored", async () => {
