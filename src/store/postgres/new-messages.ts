@@ -6,7 +6,7 @@
  */
 import type { Statement } from "../connection.js";
 import type { NewMessage } from "../engine.js";
-import { forAll } from "./statements.js";
+import { forAll, rowsAsJson } from "./statements.js";
 
 /** What stops one kind of duplicate. */
 interface Dedup {
@@ -109,15 +109,13 @@ function textsFor(dedups: Dedup[]): Texts {
 
   const newEvents =
     "SELECT message_id AS id, message_id, received_at AS created_at, id AS serial FROM events UNION ALL";
+  const lost = `(SELECT id, channel, ${own.map(([name]) => name)} FROM marked WHERE NOT is_new)`;
   const insert = `${given} ${dedups.map(({ take }) => take).join("")}
     marked AS MATERIALIZED (SELECT *, ${isNew} AS is_new FROM given),
     payloads AS (${payloads("marked WHERE is_new")}),
     messages AS (${messages("marked WHERE is_new")})
     ${dedups.includes(EVENTS) ? newEvents : ""}
-    SELECT NULL, NULL, NULL, NULL FROM (
-      SELECT set_config('hookyard.repeats', coalesce(json_agg(r), '[]')::text, true) AS noted
-      FROM (SELECT id, channel, ${own.map(([name]) => name)} FROM marked WHERE NOT is_new) r) n
-    WHERE noted IS NULL`;
+    SELECT NULL, NULL, NULL, NULL WHERE set_config('hookyard.repeats', ${rowsAsJson(lost)}, true) IS NULL`;
   const repeats = `${REPEATS} r (id text, channel text, ${own.map((column) => column.join(" "))})`;
   const holders = `SELECT r.id, h.* FROM ${repeats}, LATERAL (${dedups.map(({ holder }) => holder).join(" UNION ALL ")}) h`;
   const conflicts = `SELECT r.id FROM ${repeats} WHERE r.digest <> (SELECT digest ${KEY_HOLDER})`;

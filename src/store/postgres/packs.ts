@@ -13,13 +13,13 @@ export function pack(deliveries: NewDelivery[], lease: string, now: string, repe
   const { keptFor, firstMessageId, json } = toPack(deliveries);
   const [counted, unsettled] = repeats
     ? [
-        `SELECT count(*) FROM unnest($4::text[]) u (id) WHERE id NOT IN (${repeats})`,
+        `cardinality(ARRAY(SELECT 1 FROM unnest($4::text[]) u (id) WHERE id NOT IN (${repeats})))`,
         deliveries.map(({ messageId }) => messageId),
       ]
-    : ["SELECT $4 AS count", deliveries.length];
+    : ["(SELECT $4)", deliveries.length];
   const insert = `
     INSERT INTO hookyard.packs (lease, at, due_at, first_message_id, unsettled, deliveries)
-    SELECT $1, ${now}, ${now} + $2, $3, count, $5 FROM (${counted}) c WHERE count > 0`;
+    SELECT $1, ${now}, ${now} + $2, $3, count, $5 FROM ${counted} c (count) WHERE count > 0`;
   return [{ sql: insert, parameters: [lease, keptFor, firstMessageId, unsettled, json], frequent: true }];
 }
 

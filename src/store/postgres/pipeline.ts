@@ -1,6 +1,7 @@
 import type { Connection as Wire } from "pg";
 import { keyOf, type Result, type Row, type Statement, Tripped, toRows } from "../connection.js";
 import { type Column, type Plan, type Plans, unnamed } from "./plans.js";
+import { rowsAsJson } from "./statements.js";
 import { parserOf, toParameter } from "./values.js";
 
 const INVALID_TEXT = "22P02";
@@ -18,8 +19,8 @@ interface Run {
  */
 function raising(sql: string): string {
   return `WITH tripped AS (${sql})
-    SELECT ('Not a fault: Hookyard takes back a transaction whose condition did not hold ' || json_agg(tripped))::boolean
-    FROM tripped HAVING count(*) > 0`;
+    SELECT WHERE ('Not a fault: Hookyard takes back a transaction whose condition did not hold '
+      || nullif(${rowsAsJson("tripped")}, '[]'))::boolean`;
 }
 
 function trippedBy(guard: string, { message }: Error): Tripped | undefined {

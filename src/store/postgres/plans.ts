@@ -1,7 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { PoolClient } from "pg";
 
-/** A plan is made again after this long or this many uses: one for empty tables may read them whole as they fill. */
+/**
+ * A plan for empty tables may read them whole as they fill. So it is made again after this long, or after this many uses
+ * and then each time that they have doubled.
+ */
 const KEPT_FOR = { ms: 10_000, uses: 250 };
 const MAX_PLANS = 100;
 
@@ -26,6 +29,7 @@ interface Kept extends Omit<Plan, "isNew"> {
   types: string;
   until: number;
   uses: number;
+  mostUses: number;
 }
 
 /** The prepared statements of one session. Planning a statement of the delivery path takes longer than running it. */
@@ -58,12 +62,13 @@ export class Plans {
     let kept = this.#kept.get(sql);
     if (!this.#isOwnSession || (!kept && this.#kept.size >= MAX_PLANS)) return unnamed();
     if (!kept) {
-      kept = { ...unnamed(), name: this.#prefix + this.#kept.size, types: "", until: 0, uses: 0 };
+      kept = { ...unnamed(), name: this.#prefix + this.#kept.size, types: "", until: 0, uses: 0, mostUses: 0 };
       this.#kept.set(sql, kept);
     }
     const [now, types] = [performance.now(), parameterTypes.join()];
-    const isNew = now >= kept.until || ++kept.uses >= KEPT_FOR.uses || types !== kept.types;
-    if (isNew) Object.assign(kept, { types, until: now + KEPT_FOR.ms, uses: 0 });
+    const isNew = ++kept.uses >= kept.mostUses || now >= kept.until || types !== kept.types;
+    if (isNew)
+      Object.assign(kept, { types, until: now + KEPT_FOR.ms, mostUses: Math.max(KEPT_FOR.uses, 2 * kept.uses) });
     return { name: kept.name, isNew, description: kept.description };
   }
 

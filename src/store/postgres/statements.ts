@@ -17,6 +17,11 @@ export function forAll<Item>(
   return [{ sql, parameters: [...columns, ...more], frequent: true }];
 }
 
+/** The text of a JSON array. An aggregate would take the server longer to set up than a small commit's rows take it. */
+export function rowsAsJson(rows: string): string {
+  return `to_json(ARRAY(SELECT r FROM ${rows} r))::text`;
+}
+
 interface Keyed {
   subscriptionId: string;
   orderingKey: string | null;
