@@ -40,7 +40,9 @@ export class Dispatcher {
   readonly #claimer: Claimer;
   readonly #recorder: Recorder;
   readonly #poller: Periodic;
-  readonly #starter = new Starter();
+  readonly #starter = new Starter({ least: 8, favoursNewest: false });
+  /** A lane that has earned no second slot probably needs a new connection, which costs many attempts' time. */
+  readonly #unprovenStarter = new Starter({ least: 2, favoursNewest: true });
   readonly #reportedAt = new Map<string, number>();
   #idleWaiters: (() => void)[] = [];
   #stopping: AbortController = stopController();
@@ -180,7 +182,7 @@ export class Dispatcher {
     this.#slots.resize(lane, reservedSize, size);
     lane.size = size;
     this.launched++;
-    this.#starter.start(() => {
+    (lane.limit === 1 ? this.#unprovenStarter : this.#starter).start(() => {
       onStart?.();
       void this.#attempt(lane, size, job);
     });
