@@ -18,12 +18,11 @@ export async function pace(emit, { rate, seconds }) {
   return (await Promise.all(emits)).length;
 }
 
-/** A receiver in this process, so that emit and receipt are on one clock. It never answers a path under /hang. */
+/** A receiver in this process, so that emit and receipt are on one clock. */
 export async function startTimingReceiver() {
   let latencies = [];
   let onArrival = () => {};
   const server = createServer(async (request, response) => {
-    if (request.url.startsWith("/hang")) return request.resume();
     const { sentAt } = JSON.parse(Buffer.concat(await request.toArray()));
     latencies.push(performance.now() - sentAt);
     response.end();
